@@ -1,0 +1,1 @@
+"""Find the dialogue acts in unlabelled conversations, and how many there are."""

@@ -1,0 +1,1 @@
+"""How far to trust it: metrics, diagnostics, partition summaries and experiments."""

@@ -1,0 +1,1 @@
+"""How it is computed: kernels, variational fits and the chain driver."""

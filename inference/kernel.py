@@ -1,0 +1,36 @@
+"""What the chain driver asks of a sampler."""
+
+from typing import Protocol, TypeVar
+
+import numpy as np
+from jaxtyping import Int
+
+State = TypeVar("State")
+
+Statistics = dict[str, float]
+"""Scalars of one sweep: ``log_joint``, and whichever hyperparameters the sampler resamples."""
+
+Snapshot = dict[str, np.ndarray]
+"""A state as plain arrays, enough to carry on to the same draws."""
+
+
+class Kernel(Protocol[State]):
+    """A Markov chain over partitions of fixed data.
+
+    A kernel can be pickled, and is shared between threads: all that changes is in the state.
+    """
+
+    def init(self, rng: np.random.Generator, chain: int) -> State:
+        """Return the first state of a chain. Chains start apart by their number."""
+
+    def step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[State, Statistics]:
+        """Run sweep number `sweep`, counted from 0. The state passed in is used up."""
+
+    def labels(self, state: State) -> Int[np.ndarray, " utterance"]:
+        """Return each utterance's cluster. The ids may have gaps."""
+
+    def snapshot(self, state: State) -> Snapshot:
+        """Return the state as plain arrays."""
+
+    def restore(self, snapshot: Snapshot) -> State:
+        """Rebuild the state that `snapshot` was taken from."""

@@ -1,0 +1,1 @@
+"""What is believed: NumPyro programs, priors, emission terms and seating rules."""
