@@ -37,4 +37,4 @@ def transition_counts(
 def relabel_by_size(labels: Int[np.ndarray, " utterance"]) -> Int[np.ndarray, " utterance"]:
     """Renumber clusters 0, 1, ... from the largest down."""
     order = np.argsort(-np.bincount(labels), kind="stable")
-    return np.argsort(order).astype(np.int32)[labels]
+    return np.asarray(np.argsort(order)[labels], np.int32)

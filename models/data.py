@@ -128,7 +128,7 @@ class Dialogues:
     @property
     def dialogue_ids(self) -> Int[np.ndarray, " utterance"]:
         """The dialogue of each utterance, counted from 0."""
-        return np.cumsum(self.starts) - 1
+        return np.asarray(np.cumsum(self.starts) - 1)
 
     @property
     def dialogue_lengths(self) -> Int[np.ndarray, " dialogue"]:
