@@ -1,0 +1,90 @@
+"""A corpus: utterances as the user gave them, and the order in which they were spoken."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Int, Shaped
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Utterances grouped into dialogues. Get one from `dialact.read`.
+
+    There are two orders. *Input order* is that of the user's rows, and of every result.
+    *Dialogue order* takes each dialogue whole, from its first utterance to its last, and is that
+    of every array that a model sees.
+
+    Attributes
+    ----------
+    table
+        One row for each utterance, in input order. The columns are ``dialogue``, ``speaker`` and
+        ``text``, as strings that are never missing (an unknown speaker is ``""``), and then the
+        input's other columns.
+    order
+        The row numbers in dialogue order.
+    label_column
+        The column of reference labels, which are for scoring only. ``""`` is a missing label.
+    notes
+        Plain sentences on what the reader left out or assumed.
+    """
+
+    table: pd.DataFrame
+    order: Int[np.ndarray, " utterance"]
+    label_column: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        labels = f", labels in {self.label_column!r}" if self.label_column else ""
+        sizes = f"{len(self):,} utterances in {self.num_dialogues:,} dialogues"
+        return "\n".join([f"<Corpus: {sizes}{labels}>", *self.notes])
+
+    @cached_property
+    def starts(self) -> Bool[np.ndarray, " utterance"]:
+        """Whether each utterance, in dialogue order, opens a dialogue."""
+        dialogues = self.in_dialogue_order(self.table["dialogue"])
+        return np.append(True, dialogues[1:] != dialogues[:-1])
+
+    @property
+    def num_dialogues(self) -> int:
+        """The number of dialogues."""
+        return int(self.starts.sum())
+
+    @property
+    def reference(self) -> Int[np.ndarray, " utterance"] | None:
+        """Each row's index into `reference_names`, or -1 where it has no label; in input order."""
+        return None if self.label_column is None else self._labels[0]
+
+    @property
+    def reference_names(self) -> tuple[str, ...]:
+        """The distinct labels, sorted."""
+        return () if self.label_column is None else self._labels[1]
+
+    @cached_property
+    def _labels(self) -> tuple[Int[np.ndarray, " utterance"], tuple[str, ...]]:
+        return label_codes(self.table[self.label_column])
+
+    def in_dialogue_order(
+        self, values: Shaped[np.ndarray, "utterance ..."] | pd.Series
+    ) -> Shaped[np.ndarray, "utterance ..."]:
+        """Rearrange one value for each row from input order to dialogue order."""
+        return np.asarray(values)[self.order]
+
+    def in_input_order(
+        self, values: Shaped[np.ndarray, "utterance ..."]
+    ) -> Shaped[np.ndarray, "utterance ..."]:
+        """Rearrange one value for each utterance from dialogue order to input order."""
+        values = np.asarray(values)
+        rows = np.empty_like(values)
+        rows[self.order] = values
+        return rows
+
+
+def label_codes(labels: pd.Series) -> tuple[Int[np.ndarray, " utterance"], tuple[str, ...]]:
+    """Return a code for each label, -1 where it is empty, and the sorted names of the codes."""
+    codes, names = pd.factorize(labels.where(labels != ""), sort=True)
+    return codes.astype(np.int32), tuple(names)
