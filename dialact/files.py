@@ -1,0 +1,85 @@
+"""Output files that appear whole or not at all, and in which users' text stays text."""
+
+import json
+import math
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from dialact.models.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def refuse_existing(*paths: PathLike, overwrite: bool) -> None:
+    """Raise unless each path is free or may be replaced. Call it before the work starts."""
+    for path in map(Path, paths):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the name of a file.")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists. Pass --overwrite to replace it.")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which becomes `path` if the block succeeds."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{uuid.uuid4().hex[:8]}-{target.name}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: PathLike) -> None:
+    """Write UTF-8 text."""
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def write_json(value: Any, path: PathLike) -> None:
+    """Write strict JSON."""
+    write_text(json.dumps(to_json(value), indent=2, ensure_ascii=False) + "\n", path)
+
+
+def to_json(value: Any) -> Any:
+    """Convert to the types of strict JSON, with None for a number that is not finite."""
+    if isinstance(value, Mapping):
+        return {str(key): to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if hasattr(value, "tolist"):
+        return to_json(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_csv(table: "pd.DataFrame", path: PathLike) -> None:
+    """Write a table that a spreadsheet opens without running any cell as a formula."""
+    safe = table.copy(deep=False)
+    for position, (_, column) in enumerate(table.items()):
+        if column.dtype.kind == "O":
+            safe.isetitem(position, column.astype(object).map(spreadsheet_safe))
+    safe.columns = [spreadsheet_safe(name) for name in table.columns]
+    with replacing(path) as temporary:
+        # With both characters in the line end, a cell that holds either one is quoted.
+        safe.to_csv(temporary, index=False, encoding="utf-8", lineterminator="\r\n")
+
+
+def spreadsheet_safe(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would evaluate. Numbers stay numbers."""
+    if not isinstance(cell, str) or not cell.lstrip(" ").startswith(_FORMULA_STARTS):
+        return cell
+    is_negative_number = cell[0] == "-" and cell[1:].replace(".", "", 1).isdecimal()
+    return cell if is_negative_number else f"'{cell}"
