@@ -12,20 +12,21 @@ from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 from dialact.evaluation.distances import n_log_n
-from dialact.evaluation.overlaps import Ensemble, Overlaps
+from dialact.evaluation.overlaps import Ensemble, Overlaps, best_of_groups
 
 _EFFORT = 2_000_000
 """With this many (utterance, draw) pairs the search makes one attempt; with fewer, more."""
 _MAX_ATTEMPTS = 4
 _SPLITS = 4
 """How many draws each attempt takes splits from."""
-_DENSE_CLUSTERS = 64
-"""Every utterance is scored against this many of the largest clusters."""
+_DENSE_CLUSTERS = 128
+_DENSE_CELLS = 2**20
+"""Utterances are scored exactly against the largest clusters, as far as both limits allow."""
 _MAJOR_SHARE = 1 / 8
-"""Beyond those, overlaps below this share of a draw's cluster are not looked at."""
+"""For the other clusters, overlaps below this share of a draw's cluster are not looked at."""
 _CLOSE_CALL = 0.5
 """An utterance that would lose more bits than this by moving is not scored again."""
-_TOLERANCE = 1e-4
+_TOLERANCE = 5e-4
 """Moving utterances stops when a pass gains fewer bits an utterance than this."""
 
 
@@ -103,26 +104,24 @@ def _best_moves(
     pull = table.copy()
     pull.data = _increment(table.data) * (2 / ensemble.num_draws)
     cost = _increment(current.sizes)
-    large = np.ascontiguousarray(pull[:_DENSE_CLUSTERS].toarray().T)
-    pull.data *= _is_major(current) & (current.cell_clusters >= _DENSE_CLUSTERS)
+    num_dense = int(np.clip(_DENSE_CELLS // table.shape[1], 1, _DENSE_CLUSTERS))
+    large = pull[:num_dense].toarray(order="F").T
+    pull.data *= _is_major(current) & (current.cell_clusters >= num_dense)
     pull.eliminate_zeros()
     small = pull.T.tocsr()
 
     targets, scores = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32)
     for part, members in ensemble.blocks(rows):
         own = current.labels[rows[part]]
-        joining = members @ large - cost[:_DENSE_CLUSTERS]
+        joining = members @ large - cost[:num_dense]
         joining[own[:, None] == np.arange(large.shape[1])] = -np.inf
-        target, score = joining.argmax(axis=1), joining.max(axis=1)
+        targets[part], scores[part] = joining.argmax(axis=1), joining.max(axis=1)
         if small.nnz:
-            others = (members @ small).tocoo()
-            joining = np.where(
-                others.col == own[others.row], -np.inf, others.data - cost[others.col]
-            )
-            np.maximum.at(score, others.row, joining)
-            better = joining == score[others.row]
-            target[others.row[better]] = others.col[better]
-        targets[part], scores[part] = target, score
+            rest = (members @ small).tocoo()
+            joining = np.where(rest.col == own[rest.row], -np.inf, rest.data - cost[rest.col])
+            target, score = best_of_groups(rest.row, rest.col, joining, len(own))
+            targets[part] = np.where(score > scores[part], target, targets[part])
+            scores[part] = np.maximum(score, scores[part])
     return targets, scores - _staying(current, rows)
 
 
@@ -169,9 +168,10 @@ def _likeliest_partners(
     major = current.table.copy()
     major.data = _is_major(current).astype(np.float32)
     major.eliminate_zeros()
-    together = sparse.tril(current.table @ major.T, -1, format="csr")
-    smaller = np.flatnonzero(np.diff(together.indptr))
-    return smaller, np.asarray(together.argmax(axis=1))[smaller]
+    together = sparse.tril(current.table @ major.T, -1, format="coo")
+    partners, _ = best_of_groups(together.row, together.col, together.data, len(current.sizes))
+    smaller = np.flatnonzero(partners >= 0)
+    return smaller, partners[smaller]
 
 
 def _merge_gains(
@@ -182,10 +182,8 @@ def _merge_gains(
     def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.asarray(n_log_n(first + second) - n_log_n(first) - n_log_n(second))
 
-    if not len(smaller):
-        return np.zeros(0)
     cells = current.table[smaller].tocoo()
-    shared = np.bincount(cells.row, joined(cells.data, current.table[larger[cells.row], cells.col]))
+    shared = np.bincount(cells.row, joined(cells.data, current.lookup(larger[cells.row], cells.col)))
     sizes = current.sizes
     return 2 * shared / current.ensemble.num_draws - joined(sizes[smaller], sizes[larger])
 

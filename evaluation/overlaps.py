@@ -126,10 +126,29 @@ class Overlaps:
 
     def matches(self) -> tuple[Int[np.ndarray, " column"], Float[np.ndarray, " column"]]:
         """For each cluster of each draw, the cluster that holds most of it, and how much."""
-        columns, counts = self.table.indices, self.table.data
-        most = np.zeros(self.table.shape[1], counts.dtype)
-        np.maximum.at(most, columns, counts)
-        best = counts == most[columns]
-        match = np.zeros(len(most), np.int32)
-        np.maximum.at(match, columns[best], self.cell_clusters[best].astype(np.int32))
-        return match, most
+        table = self.table
+        return best_of_groups(table.indices, self.cell_clusters, table.data, table.shape[1])
+
+    def lookup(
+        self, clusters: Int[np.ndarray, " query"], columns: Int[np.ndarray, " query"]
+    ) -> Float[np.ndarray, " query"]:
+        """Read cells of the table by bisection, where SciPy may scan a whole row for each."""
+        width = np.int64(self.table.shape[1])
+        stored, wanted = self.cell_clusters * width + self.table.indices, clusters * width + columns
+        found = np.minimum(np.searchsorted(stored, wanted), len(stored) - 1)
+        return np.where(stored[found] == wanted, self.table.data[found], 0)
+
+
+def best_of_groups(
+    groups: Int[np.ndarray, " entry"],
+    choices: Int[np.ndarray, " entry"],
+    scores: Float[np.ndarray, " entry"],
+    num_groups: int,
+) -> tuple[Int[np.ndarray, " group"], Float[np.ndarray, " group"]]:
+    """Return each group's highest-scoring choice and its score, or -1 and -inf if it has none."""
+    top = np.full(num_groups, -np.inf, scores.dtype)
+    np.maximum.at(top, groups, scores)
+    winners = scores == top[groups]
+    best = np.full(num_groups, -1, choices.dtype)
+    np.maximum.at(best, groups[winners], choices[winners])
+    return best, top
