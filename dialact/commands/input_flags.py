@@ -1,0 +1,58 @@
+"""The flags that say how to read the input, which every command shares."""
+
+import argparse
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from dialact import readers
+from dialact.readers.options import FORMATS, QUOTES, ReadOptions
+
+if TYPE_CHECKING:
+    from dialact.corpus import Corpus
+
+COLUMN_HELP = {
+    "text": "what was said",
+    "speaker": "who said it",
+    "dialogue": "the id of the dialogue",
+    "order": "the position or time to sort each dialogue by",
+    "label": "known acts, used for scoring only",
+}
+
+
+def add_input_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    """Add the positional ``inputs``, and a flag for each field of `ReadOptions`."""
+    parser.add_argument(
+        "inputs",
+        nargs="+" if required else "*",
+        metavar="INPUT",
+        help="transcripts: files, folders or globs",
+    )
+    group = parser.add_argument_group(
+        "input", "Usual column names are recognised. The name 'none' switches a column off."
+    )
+    for role, help in COLUMN_HELP.items():
+        group.add_argument(f"--{role}-column", metavar="NAME", help=help)
+    group.add_argument("--format", choices=list(FORMATS), help="default: from each file's name")
+    group.add_argument("--encoding", metavar="NAME", help="of text files (default: utf-8)")
+    group.add_argument("--separator", metavar="CHAR", help="of a CSV file's cells, or 'tab'")
+    group.add_argument("--quotes", choices=QUOTES, help="whether quotes wrap cells or are text")
+    group.add_argument("--sheet", metavar="NAME", help="the one sheet of a workbook to read")
+    group.add_argument(
+        "--split-sentences", action="store_true", help="make each sentence of a turn an utterance"
+    )
+    group.add_argument(
+        "--join-fragments",
+        action="store_true",
+        help="rebuild the sentences that subtitles spread over several cues",
+    )
+
+
+def input_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the input flags that were given, as keywords for `dialact.read`."""
+    given = {field.name: getattr(args, field.name, None) for field in fields(ReadOptions)}
+    return {name: value for name, value in given.items() if value not in (None, False)}
+
+
+def read_input(args: argparse.Namespace) -> "Corpus":
+    """Read the corpus that the parsed arguments name."""
+    return readers.read(*args.inputs, **input_options(args))

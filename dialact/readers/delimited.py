@@ -1,0 +1,187 @@
+"""CSV and TSV: the separator, the header, and quotes that must not swallow rows."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+
+from dialact.models.errors import InputError
+from dialact.readers.columns import HEADER_SEARCH_ROWS, HeaderNames
+from dialact.readers.grid import NumberedRow, read_grid
+from dialact.readers.notes import Notes
+from dialact.readers.options import MAX_FILE_BYTES, ReadOptions
+from dialact.readers.table import Table
+
+SEPARATORS = "\t,;|"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the header is and what parts its cells, with `HeaderNames.find`'s sureness."""
+
+    sureness: int
+    header_index: int
+    header: list[str]
+    separator: str
+    padded: bool
+
+
+class StrayQuoteError(InputError):
+    """A quote opens a cell and does not close it."""
+
+    def __init__(self, source: str, line: int, problem: str) -> None:
+        super().__init__(
+            f"{source}, line {line:,}: a quote opens a cell and {problem}. Wrap the cell in quotes "
+            'and double those inside it (""), or pass --quotes text if no cell is wrapped.'
+        )
+        self.line = line
+
+
+def read_delimited(
+    source: str, lines: list[str], options: ReadOptions, expected: HeaderNames, notes: Notes
+) -> Table:
+    """Read the lines of a CSV or TSV file."""
+    layout = find_layout(lines, options, expected)
+    above = [line for line in lines[: layout.header_index] if line.strip(f' "{SEPARATORS}')]
+    notes.left_out("line(s) above a header", len(above))
+    quotes = options.quotes
+    if quotes is None and layout.separator == "\t":
+        quotes = _quotes_of_tsv(source, lines, layout, notes)
+    if quotes == "text":
+        numbered = islice(enumerate(lines, 1), layout.header_index + 1, None)
+        rows: Iterator[NumberedRow] = ((at, line.split(layout.separator)) for at, line in numbered)
+    else:
+        rows = _quoted_rows(source, lines, layout, notes, trusted=quotes == "spreadsheet")
+    with _cells_of_any_length():
+        return read_grid(source, layout.header, rows, expected, notes)
+
+
+def find_layout(lines: list[str], options: ReadOptions, expected: HeaderNames) -> Layout:
+    """Try each separator on the top of the file, and keep the one that shows a header."""
+    top = lines[:HEADER_SEARCH_ROWS]
+    separators = options.separator or SEPARATORS
+    if not options.separator and (hint := re.fullmatch(r'"?sep=([^"])"?\1*', top[0], re.I)):
+        separators = hint[1]
+    layouts = []
+    for separator in separators:
+        with _cells_of_any_length():
+            rows = [
+                next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
+            ]
+        sureness, index = expected.find(rows)
+        padded = separator != "\t" and 0 < top[index].count(separator) == top[index].count(
+            f"{separator} "
+        )
+        layouts.append(Layout(sureness, index, rows[index], separator, padded))
+    # A header of one cell ties, and the tab wins: commas in such a file are text.
+    return max(
+        layouts, key=lambda at: (at.sureness, -at.header_index * at.sureness, len(at.header))
+    )
+
+
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """Lift the csv module's limit on a cell, which is shared by the whole process."""
+    before = csv.field_size_limit(MAX_FILE_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _quotes_of_tsv(source: str, lines: list[str], layout: Layout, notes: Notes) -> str | None:
+    """Return ``"text"`` for a tab-separated file that was written with no quoting at all.
+
+    Spreadsheets wrap every cell that holds a quote, while scripts just join cells with tabs. The
+    file is of the second kind if it has a quote that no spreadsheet would write, and no cell that
+    only a spreadsheet would.
+    """
+    if '"' in lines[layout.header_index]:
+        return None
+    first_bare = None
+    wrapped = re.compile(r'"(?:[^"]++|"")*+"')
+    for number, line in islice(enumerate(lines, 1), layout.header_index + 1, None):
+        if '"' not in line:
+            continue
+        cells = line.split("\t")
+        for cell in cells:
+            if wrapped.fullmatch(cell):
+                if '""' in cell[1:-1]:
+                    return None
+            elif '"' in cell:
+                first_bare = first_bare or number
+                if _opens_true_cell(cell, cells, lines, number, layout):
+                    return None
+    if first_bare is None:
+        return None
+    notes.say(
+        "Quotes were read as text, since not all wrap a cell", f"{source}, line {first_bare:,}"
+    )
+    return "text"
+
+
+def _opens_true_cell(
+    cell: str, cells: list[str], lines: list[str], number: int, layout: Layout
+) -> bool:
+    """Whether an open quote goes with a tab or line break inside a cell, not with whole rows."""
+    if not re.fullmatch(r'"(?:[^"]++|"")*+', cell):
+        return False
+    width = len(layout.header)
+    following = next((line for line in lines[number : number + 100] if line.strip()), None)
+    return len(cells) != width or (following is not None and following.count("\t") < width - 1)
+
+
+def _quoted_rows(
+    source: str, lines: list[str], layout: Layout, notes: Notes, trusted: bool
+) -> Iterator[NumberedRow]:
+    """Yield rows under spreadsheet quoting, each with the line on which it starts."""
+    above = layout.header_index + 1
+    reader = csv.reader(
+        (f"{line}\n" for line in islice(lines, above, None)),
+        delimiter=layout.separator,
+        skipinitialspace=layout.padded,
+        strict=True,
+    )
+    start = above + 1
+    try:
+        for cells in reader:
+            end = above + reader.line_num
+            if end > start and not trusted:
+                if _holds_rows(cells, lines[max(above, start - 4) : start - 1], layout):
+                    raise StrayQuoteError(source, start, f"swallows the rows down to line {end:,}")
+                notes.count("Read # row(s) whose quoted text runs over several lines.")
+            yield start, cells
+            start = end + 1
+    except csv.Error:
+        raise StrayQuoteError(source, start, "does not close at the cell's end") from None
+
+
+def _holds_rows(cells: list[str], before: list[str], layout: Layout) -> bool:
+    """Whether a cell of several lines is really the end of one row and the start of others.
+
+    Two stray quotes can pair up into a well-formed cell. Its first line then ends with the rest
+    of a row, and its next line opens with the start of one, in cells like those of nearby rows.
+    """
+    separator, width = layout.separator, len(layout.header)
+    nearby = [cells, *(line.split(separator) for line in before)]
+    seen = {(column, _shape(cell)) for row in nearby for column, cell in enumerate(row)}
+    for column, cell in enumerate(cells):
+        first, *rest = [line.split(separator) for line in cell.split("\n") if line] or [[]]
+        after = width - 1 - column
+        if rest and len(first) > after and len(rest[0]) > column:
+            hidden = [
+                *enumerate(rest[0][:column]),
+                *enumerate(first[len(first) - after :], column + 1),
+            ]
+            if any(
+                separator == "\t" or (value and (at, _shape(value)) in seen) for at, value in hidden
+            ):
+                return True
+    return False
+
+
+def _shape(cell: str) -> str:
+    """Blur the numbers in a cell, so that one id or time looks like the next."""
+    return re.sub(r"\d+", "0", cell)

@@ -1,0 +1,82 @@
+"""From rows of cells under a header, as in CSV and Excel, to a table."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from dialact.models.errors import InputError
+from dialact.readers.columns import HeaderNames, simplify, unused_name
+from dialact.readers.notes import Notes, quote
+from dialact.readers.table import Column, Table, batches, check_size, text_column
+
+NumberedRow = tuple[int, list[str]]
+
+
+def read_grid(
+    source: str,
+    header: Sequence[str],
+    rows: Iterable[NumberedRow],
+    expected: HeaderNames,
+    notes: Notes,
+    unit: str = "line",
+) -> Table:
+    """Gather numbered rows into columns, leaving out empty rows and repeats of the header."""
+    header = list(header)
+    width = len(header)
+    parts: list[list[Column]] = [[] for _ in header]
+    places: list[int] = []
+    for batch in batches(rows):
+        # Nearly every row passes the first test, which keeps this loop fast.
+        kept = [
+            row
+            for row in batch
+            if (len(cells := row[1]) == width and cells[0].strip() and cells != header)
+            or _mend(row, header, expected, f"{source}, {unit} {row[0]:,}", notes)
+        ]
+        if kept:
+            numbers, grid = zip(*kept, strict=True)
+            places += numbers
+            check_size(source, len(places), width)
+            for part, values in zip(parts, zip(*grid, strict=True), strict=True):
+                part.append(text_column(values))
+    columns = [np.concatenate(part) if part else np.empty(0, object) for part in parts]
+    return Table(source, name_columns(source, header, columns, expected), np.array(places), unit)
+
+
+def _mend(
+    row: NumberedRow, header: list[str], expected: HeaderNames, where: str, notes: Notes
+) -> bool:
+    """Bring a row to the header's width in place, and return whether it holds an utterance."""
+    _, cells = row
+    if not "".join(cells).strip():
+        notes.left_out("empty row(s)")
+        return False
+    if cells == header:
+        notes.left_out("repeat(s) of the header")
+        return False
+    # Editors and Excel trim empty cells from the end of a row, but a row that stops short of
+    # its text is a footer or the rest of a broken line.
+    too_short = expected.needed.intersection(map(simplify, header[len(cells) :]))
+    if too_short or "".join(cells[len(header) :]).strip():
+        raise InputError(
+            f"{where} has {len(cells)} cell{'s' * (len(cells) > 1)} where the header has "
+            f"{len(header)}. Put quotes around text that holds the separator or a line break, "
+            "or remove the line."
+        )
+    notes.count("Filled # short row(s) with empty cells at the end.", len(cells) < len(header))
+    cells[:] = cells[: len(header)] + [""] * (len(header) - len(cells))
+    return True
+
+
+def name_columns(
+    source: str, header: Sequence[str], columns: Sequence[Column], expected: HeaderNames
+) -> dict[str, Column]:
+    """Give each column a name of its own, and drop those with neither a name nor a value."""
+    named: dict[str, Column] = {}
+    for number, (cell, values) in enumerate(zip(header, columns, strict=True), 1):
+        name = cell.strip()
+        if name in named and simplify(name) in expected.supporting:
+            raise InputError(f"{source} has two columns called {quote(name)}. Rename one.")
+        if name or any(map(str.strip, map(str, values))):
+            named[unused_name(name or f"column_{number}", named)] = values
+    return named

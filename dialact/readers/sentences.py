@@ -1,0 +1,76 @@
+"""Splitting turns into sentences, in any language and with no model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import regex
+from jaxtyping import Int
+
+from dialact.readers.columns import unused_name
+from dialact.readers.notes import Notes
+from dialact.readers.table import Column, check_size, text_column
+
+CLOSERS = r"""[\p{Pe}\p{Pf}"'*_]*+"""
+# Scripts that put no space after a sentence have stops of their own. A line ends one too.
+BOUNDARY = regex.compile(
+    rf"(?:[。！？｡]++(?![」』）])|(?<!\p{{STerm}})\p{{STerm}}++{CLOSERS}(?=\s|$))\s*+|\n\s*+"
+)
+# What a full stop follows when it does not end the sentence.
+ABBREVIATION = regex.compile(
+    r"""(?:^|[\s(])(?:
+        (?!I\.)\p{Lu}                       # J. Smith
+      | (?:\p{L}\.)+\p{L}                   # e.g., U.S.
+      | Mrs?|Ms|Drs?|Dra|Prof|St|Sra?|Jr|Mme|Mlle|Hr|Fr|Nr|vs|cf|ca|approx|bzw
+    )\.\s*$ | ^\d{1,3}\.\s*$                # the number of a list item
+    """,
+    regex.VERBOSE,
+)
+WORD = regex.compile(r"[\p{L}\p{N}]")
+
+
+def _ends(text: str) -> Iterator[int]:
+    """Yield where each sentence that ends in a stop or a line break does so."""
+    start = 0
+    for boundary in BOUNDARY.finditer(text):
+        mark, end = boundary[0], boundary.end()
+        if "\n" not in mark:
+            carries_on = text[end : end + 1].islower() and mark.rstrip() not in (".", "?", "!")
+            if carries_on or ABBREVIATION.search(text[max(start, end - 20) : end]):
+                continue
+        start = end
+        yield end
+
+
+def ends_sentence(text: str) -> bool:
+    """Whether a text ends where a sentence does."""
+    return len(text) in _ends(text)
+
+
+def split_sentences(text: str) -> list[str]:
+    """Return a text's sentences. Marks with no word stay with a neighbour, and nothing is lost."""
+    spans: list[list[int]] = []
+    start, opened = 0, False
+    for end in [*_ends(text), len(text)]:
+        has_word = bool(WORD.search(text, start, end))
+        if spans and not (has_word and opened):
+            spans[-1][1] = end
+        else:
+            spans.append([start, end])
+        start, opened = end, opened or has_word
+    return [text[start:end].strip() for start, end in spans] if len(spans) > 1 else [text]
+
+
+def split_turns(
+    columns: dict[str, Column], order: Int[np.ndarray, " row"], notes: Notes
+) -> tuple[dict[str, Column], Int[np.ndarray, " sentence"]]:
+    """Give each sentence a row, which copies its turn's other cells and names it by number."""
+    known = {text: split_sentences(text) for text in set(columns["text"])}
+    turns = [known[text] for text in columns["text"]]
+    sizes = np.fromiter(map(len, turns), int, len(turns))
+    check_size("Splitting into sentences", int(sizes.sum()))
+    rows = np.repeat(np.arange(len(turns)), sizes)
+    split = {name: values[rows] for name, values in columns.items()}
+    split["text"] = text_column([sentence for turn in turns for sentence in turn])
+    split[unused_name("input_row", columns)] = text_column([str(row + 1) for row in rows.tolist()])
+    notes.count("Split # turn(s) into sentences.", int((sizes > 1).sum()))
+    return split, np.argsort(np.argsort(order)[rows], kind="stable")
