@@ -1,0 +1,122 @@
+"""Explicit parameters and counts of a mixture or HMM with a fixed number of states."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from dialact.models.catalogue import Model
+from dialact.models.counts import transition_counts, view_totals, word_counts
+from dialact.models.data import FREE, Dialogues
+
+LEAST_LOG = -1e4
+"""Log-probabilities stop here: draws from a sparse Dirichlet go far below float32."""
+
+LEAST_LOG_RATIO = -46.0
+"""No way into a state is rarer than 1e-20 of its likeliest, so float32 can divide by any."""
+
+
+class Counts(NamedTuple):
+    """Counts, or expected counts, of words and transitions. A mixture has the start row alone."""
+
+    words: Float[np.ndarray, "word state"]
+    transitions: Float[np.ndarray, "row state"]
+
+    @classmethod
+    def of(
+        cls, model: Model, data: Dialogues, labels: Int[np.ndarray, " utterance"], num_states: int
+    ) -> Self:
+        """Count under a partition."""
+        transitions = (
+            transition_counts(data, labels, num_states)
+            if model.sequential
+            else np.bincount(labels, minlength=num_states)[None]
+        )
+        return cls(word_counts(data, labels, num_states), transitions)
+
+    @property
+    def sizes(self) -> Float[np.ndarray, " state"]:
+        """The number of utterances in each state."""
+        return np.asarray(self.transitions.sum(axis=0))
+
+
+class Parameters(NamedTuple):
+    """What a forward-backward pass needs. The weights need not be normalised.
+
+    Attributes
+    ----------
+    log_words
+        ``log φ``, times the model's power where the likelihood is tempered.
+    log_transitions
+        ``log π``, with the rows of `Counts`.
+    pin_states
+        The state of each pinned cluster.
+    """
+
+    log_words: Float[np.ndarray, "word state"]
+    log_transitions: Float[np.ndarray, "row state"]
+    pin_states: Int[np.ndarray, " pin"]
+
+    def bounded(self) -> "Parameters":
+        """Return the values that a pass in float32 uses."""
+        log_transitions = np.maximum(self.log_transitions, LEAST_LOG)
+        log_transitions = np.maximum(log_transitions, log_transitions.max(axis=0) + LEAST_LOG_RATIO)
+        return Parameters(np.maximum(self.log_words, LEAST_LOG), log_transitions, self.pin_states)
+
+
+class Hyperparameters(NamedTuple):
+    """The values that a `Model` may resample, with a smoothing for each view."""
+
+    concentration: float
+    transition_concentration: float
+    smoothing: Float[np.ndarray, " view"]
+
+    @classmethod
+    def of(cls, model: Model, num_views: int, values: Mapping[str, float]) -> Self:
+        """Read values by their names in a trace. Missing ones are the model's."""
+        smoothing = values.get("smoothing", model.smoothing)
+        return cls(
+            values.get("concentration", model.concentration),
+            values.get("transition_concentration", model.transition_concentration),
+            np.array([values.get(f"smoothing_{view}", smoothing) for view in range(num_views)]),
+        )
+
+    def statistics(self, model: Model) -> dict[str, float]:
+        """Return those that have a prior, by their names in a trace."""
+        values = {}
+        if model.concentration_prior:
+            values["concentration"] = float(self.concentration)
+        if model.sequential and model.transition_concentration_prior:
+            values["transition_concentration"] = float(self.transition_concentration)
+        if model.smoothing_prior and len(self.smoothing) == 1:
+            values["smoothing"] = float(self.smoothing[0])
+        elif model.smoothing_prior:
+            values |= {f"smoothing_{view}": float(x) for view, x in enumerate(self.smoothing)}
+        return values
+
+
+def pinned_states(
+    data: Dialogues, labels: Int[np.ndarray, " utterance"]
+) -> Int[np.ndarray, " pin"]:
+    """Return the state that holds each pinned cluster."""
+    states = np.zeros(data.pins.max() + 1, np.int32)
+    states[data.pins[data.pins != FREE]] = labels[data.pins != FREE]
+    return states
+
+
+def transition_pseudo_counts(
+    model: Model, hyper: Hyperparameters, weights: Float[np.ndarray, " state"], num_rows: int
+) -> Float[np.ndarray, "row state"]:
+    """Return the HDP-HMM's prior on each row: ``αβ + κδ``, with no ``κ`` in the start row."""
+    pseudo_counts = np.tile(hyper.transition_concentration * weights, (num_rows, 1))
+    leaving = np.arange(1, num_rows)
+    pseudo_counts[leaving, (leaving - 1) % len(weights)] += model.stickiness
+    return pseudo_counts
+
+
+def word_probabilities(
+    views: Int[np.ndarray, " word"], pseudo_counts: Float[np.ndarray, "word state"]
+) -> Float[np.ndarray, "word state"]:
+    """Return the mean of each view's Dirichlet."""
+    return np.asarray(pseudo_counts / view_totals(views, pseudo_counts)[views])
