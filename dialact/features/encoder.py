@@ -1,6 +1,6 @@
 """Learn a vocabulary from one corpus, and turn any corpus into arrays with it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -10,9 +10,9 @@ from scipy import sparse
 from dialact.corpus import Corpus
 from dialact.features import cues
 from dialact.features.settings import Features
-from dialact.features.tokenise import tokenise
 from dialact.features.tokens import Tokens
 from dialact.features.views import View
+from dialact.features.words import corpus_tokens, settle
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 
@@ -29,12 +29,15 @@ class Encoder:
         The settings, with every default filled in.
     views
         The vocabulary of each view, by name, in the order of the word ids.
+    speakers
+        The speakers whose words it knows, if words are marked by speaker.
     notes
         Plain sentences on anything that was decided for the user.
     """
 
     features: Features
     views: dict[str, list[str]]
+    speakers: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -48,7 +51,13 @@ class Encoder:
 
     def encode(self, corpus: Corpus) -> Dialogues:
         """Return the corpus as arrays, in dialogue order. Every utterance keeps its row."""
-        return self._dialogues(corpus, _views(corpus, _tokens(corpus), self.features))
+        if self.speakers and (strangers := set(corpus.table["speaker"]) - set(self.speakers)):
+            raise InputError(
+                f"This fit marks words by speaker, and knows none from {min(strangers)!r}. "
+                f"Name the speakers as in its corpus, such as {self.speakers[0]!r}."
+            )
+        tokens = corpus_tokens(corpus, self.features)
+        return self._dialogues(corpus, _views(corpus, tokens, self.features))
 
     def _dialogues(self, corpus: Corpus, views: Mapping[str, View]) -> Dialogues:
         data = Dialogues.from_counts(
@@ -62,30 +71,65 @@ class Encoder:
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything that the encoder knows, ready for JSON."""
-        # Views go as pairs, so that their order survives a writer that sorts keys.
-        views = [[name, words] for name, words in self.views.items()]
-        return {"features": asdict(self.features), "views": views, "notes": list(self.notes)}
+        return {
+            "features": asdict(self.features),
+            # As pairs, so that their order survives a writer that sorts keys.
+            "views": [[name, words] for name, words in self.views.items()],
+            "speakers": list(self.speakers),
+            "notes": list(self.notes),
+        }
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild an encoder from `to_dict`."""
-        return cls(Features(**saved["features"]), dict(saved["views"]), tuple(saved["notes"]))
+        return cls(
+            Features(**saved["features"]),
+            dict(saved["views"]),
+            tuple(saved["speakers"]),
+            tuple(saved["notes"]),
+        )
 
 
 def learn_encoder(corpus: Corpus, features: Features) -> tuple[Encoder, Dialogues]:
     """Learn each view's vocabulary, and return the encoder with the encoded corpus."""
-    tokens = _tokens(corpus)
-    if not len(tokens.ids):
-        raise InputError("No utterance has any text. Check which column is read as the text.")
-    features = replace(features, min_count=features.min_count or PAPER_MIN_COUNT)
+    features = settle(features, corpus)
+    tokens = corpus_tokens(corpus, features)
+    min_count = _min_count(tokens, features.min_count)
+    notes = _notes(tokens, features, min_count)
+    features = replace(features, min_count=min_count)
     views = _views(corpus, tokens, features)
     vocabularies = {name: view.learn_vocabulary() for name, view in views.items() if view.useful}
-    encoder = Encoder(features, {name: words for name, words in vocabularies.items() if words})
+    encoder = Encoder(
+        features,
+        {name: words for name, words in vocabularies.items() if words},
+        tuple(sorted(set(corpus.table["speaker"]))) if features.mark_speakers else (),
+        tuple(notes),
+    )
     return encoder, encoder._dialogues(corpus, views)
 
 
-def _tokens(corpus: Corpus) -> Tokens:
-    return tokenise(corpus.in_dialogue_order(corpus.table["text"]))
+def _min_count(tokens: Tokens, asked: int | None) -> int:
+    """Return the cut-off asked for, or else the highest up to ten that keeps half of the text."""
+    if not len(tokens.ids):
+        raise InputError("No utterance has any text. Check which column is read as the text.")
+    frequencies = np.sort(tokens.frequencies)[::-1]
+    if asked is None:
+        halfway = np.searchsorted(np.cumsum(frequencies), len(tokens.ids) / 2)
+        return min(PAPER_MIN_COUNT, int(frequencies[halfway]))
+    if asked > frequencies[0]:
+        raise InputError(
+            f"No word reaches the minimum count of {asked:,}: the commonest has a count of "
+            f"{frequencies[0]:,}. Lower the minimum, or leave it to the default."
+        )
+    return asked
+
+
+def _notes(tokens: Tokens, features: Features, min_count: int) -> Iterator[str]:
+    if features.min_count is None and min_count < PAPER_MIN_COUNT:
+        yield (
+            f"The corpus is small, so the minimum count of a word is {min_count}, "
+            f"not {PAPER_MIN_COUNT}."
+        )
 
 
 def _views(corpus: Corpus, tokens: Tokens, features: Features) -> dict[str, View]:

@@ -9,7 +9,9 @@ from dialact.features.tokens import Tokens, number
 
 # Scripts that put no spaces between words. Complex_Context is Thai, Lao, Khmer, Burmese and kin.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Javanese}\p{Balinese}\p{lb=SA}ー]"
-_LETTERS = rf"(?:[[\p{{L}}\p{{N}}]--{_UNSPACED}][\p{{M}}\u200c\u200d]*)+"
+LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+"""The pattern of a letter or digit in a script that puts spaces between its words."""
+_LETTERS = rf"(?:{LETTER}[\p{{M}}\u200c\u200d]*)+"
 _TOKEN = regex.compile(
     rf"""
       <\p{{L}}[\p{{L}}\p{{M}}\p{{N}}_-]*>       # an entity's class, or a note such as <laughter>
