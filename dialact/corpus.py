@@ -40,7 +40,10 @@ class Corpus:
 
     def __repr__(self) -> str:
         labels = f", labels in {self.label_column!r}" if self.label_column else ""
-        sizes = f"{len(self):,} utterances in {self.num_dialogues:,} dialogues"
+        counts = {"utterance": len(self), "dialogue": self.num_dialogues}
+        sizes = " in ".join(
+            f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()
+        )
         return "\n".join([f"<Corpus: {sizes}{labels}>", *self.notes])
 
     @cached_property

@@ -164,8 +164,8 @@ def _dialogue_ids(name: str, table: Table, column: str | None, notes: Notes) -> 
     # Merged cells, and tables typed by hand, name a dialogue on its first row only.
     if not written[0] or len(set(ids[written])) < written.sum():
         raise InputError(
-            f"{table.where(int(written.argmin()))} has nothing under {quote(column)}, so it belongs "
-            "to no dialogue. Fill it in, or remove the row."
+            f"{table.where(int(written.argmin()))} has nothing under {quote(column)}, so it "
+            "belongs to no dialogue. Fill it in, or remove the row."
         )
     notes.count("Gave # row(s) with no dialogue id the one above.", int((~written).sum()))
     return ids[written][np.cumsum(written) - 1]

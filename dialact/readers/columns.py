@@ -27,8 +27,8 @@ DIALOGUE_NAMES = (
 )
 POSITION_NAMES = (
     *("order", "turn", "turn_id", "turn_index", "turn_idx", "turn_number", "turn_no", "turn_num"),
-    *("utterance_index", "utterance_idx", "utterance_number", "utterance_no", "message_index"),
-    *("sequence", "seq", "position"),
+    *("transcript_index", "utterance_index", "utterance_idx", "utterance_number", "utterance_no"),
+    *("message_index", "sequence", "seq", "position"),
 )
 TIME_NAMES = (
     *("timestamp", "datetime", "created_at", "sent_at", "date", "time", "start_time", "start"),

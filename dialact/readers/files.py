@@ -50,8 +50,8 @@ def find_files(paths: Iterable[str | Path], options: ReadOptions, notes: Notes) 
     if not found:
         endings = " ".join(ending for endings in FORMATS.values() for ending in endings)
         raise InputError(
-            f"Found no transcripts in {', '.join(map(str, paths[:3]))}, apart from any of dialact's "
-            f"own results. It reads files that end in {endings}, or others with --format."
+            f"Found no transcripts in {', '.join(map(str, paths[:3]))}, apart from any of "
+            f"dialact's results. It reads files that end in {endings}, or others with --format."
         )
     return list(found.values())
 
@@ -163,3 +163,8 @@ def read_text(path: Path, encoding: str) -> str:
             f"{path}, line {line:,} has a zero byte, so is not {encoding} text. {advice}"
         )
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unopened(path: object, error: OSError) -> InputError:
+    """Return the error for a file that the system would not open."""
+    return InputError(f"Cannot read {path}: {error.strerror or error}.")

@@ -63,7 +63,7 @@ def read_parquet(path: Path, options: ReadOptions, expected: HeaderNames, notes:
 
 def read_workbook(
     path: Path, options: ReadOptions, expected: HeaderNames, notes: Notes
-) -> list[tuple[str, Table]]:
+) -> dict[str, Table]:
     """Read the chosen sheet, or every visible one that has the expected header, by name."""
     import python_calamine as calamine
 
@@ -98,7 +98,7 @@ def read_workbook(
     # With no header anywhere, the first sheet goes on, so that the error can list its columns.
     surest = min(2, max((sureness for sureness, _ in headers.values()), default=0))
     wanted = [name for name in headers if headers[name][0] >= surest][: None if surest else 1]
-    tables = []
+    tables = {}
     for name, (_, index) in headers.items():
         source = f"{path}, sheet {quote(name)}"
         if name not in wanted:
@@ -106,7 +106,7 @@ def read_workbook(
             continue
         notes.left_out("line(s) above a header", sum(any(row) for row in tops[name][:index]))
         rows = islice(enumerate(_sheet_rows(sheets[name]), 1), index + 1, None)
-        tables.append((name, read_grid(source, tops[name][index], rows, expected, notes, "row")))
+        tables[name] = read_grid(source, tops[name][index], rows, expected, notes, "row")
     return tables
 
 

@@ -1,4 +1,4 @@
-"""The entry points, and the choice of a reader for each file."""
+"""The entry points: paths, frames and lists to a corpus, and any table to a DataFrame."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -11,12 +11,12 @@ from dialact.corpus import Corpus
 from dialact.models.errors import InputError
 from dialact.readers.assemble import assemble
 from dialact.readers.columns import HeaderNames
-from dialact.readers.delimited import find_layout, read_delimited
-from dialact.readers.files import find_files, format_of, read_text, short_names
-from dialact.readers.frames import read_frame, read_parquet, read_workbook
+from dialact.readers.files import find_files, format_of, short_names, unopened
+from dialact.readers.formats import read_file
+from dialact.readers.frames import read_frame
 from dialact.readers.notes import Notes, quote
-from dialact.readers.options import FORMATS, ReadOptions
-from dialact.readers.records import read_json, read_records
+from dialact.readers.options import ReadOptions
+from dialact.readers.records import read_records
 from dialact.readers.table import Table
 
 
@@ -47,7 +47,7 @@ def read(*paths: str | os.PathLike[str], **options: Any) -> Corpus:
     try:
         files = find_files(map(os.fspath, paths), settings, notes)
     except OSError as error:
-        raise _unopened(error.filename, error) from error
+        raise unopened(error.filename, error) from error
     return assemble(_named_tables(files, settings, notes), settings, notes)
 
 
@@ -109,14 +109,15 @@ def read_table(
     settings, path = ReadOptions.from_keywords(options), Path(path).expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder; name the table in it.")
-    tables = _read_file(path, settings, HeaderNames.of(settings, expect), Notes())
+    expected = HeaderNames.of(settings, expect)
+    tables = list(read_file(path, path.stem, settings, expected, Notes()).values())
     if len(tables) > 1:
         raise InputError(
             f"{path} has {len(tables)} sheets with such a table. Name one with --sheet."
         )
-    if not tables or not len(tables[0][1]):
+    if not len(tables[0]):
         raise InputError(f"{path} has no rows.")
-    return pd.DataFrame(tables[0][1].columns, dtype=object)
+    return pd.DataFrame(tables[0].columns, dtype=object)
 
 
 def _named_tables(
@@ -124,44 +125,4 @@ def _named_tables(
 ) -> Iterator[tuple[str, Table]]:
     expected = HeaderNames.of(options)
     for path, name in zip(files, short_names(files), strict=True):
-        tables = _read_file(path, options, expected, notes)
-        for sheet, table in tables or [("", Table.from_records(str(path), []))]:
-            yield (f"{name}/{sheet}" if len(tables) > 1 else name), table
-
-
-def _read_file(
-    path: Path, options: ReadOptions, expected: HeaderNames, notes: Notes
-) -> list[tuple[str, Table]]:
-    """Return a file's tables, each with the name of its sheet if it has one."""
-    format = options.format or format_of(path)
-    try:
-        if format is None:
-            path.stat()
-            raise InputError(
-                f"Cannot tell the format of {path} from its name. Pass --format with one of "
-                f"{', '.join(FORMATS)}."
-            )
-        if format == "excel":
-            return read_workbook(path, options, expected, notes)
-        if format == "parquet":
-            return [("", read_parquet(path, options, expected, notes))]
-        return [("", _read_text_file(path, format, options, expected, notes))]
-    except OSError as error:
-        raise _unopened(path, error) from error
-
-
-def _read_text_file(
-    path: Path, format: str, options: ReadOptions, expected: HeaderNames, notes: Notes
-) -> Table:
-    source, text = str(path), read_text(path, options.encoding)
-    if not text or text.isspace():
-        return Table.from_records(source, [])
-    if format == "json":
-        return read_json(source, text, options, notes)
-    lines = text.removesuffix("\n").split("\n")
-    del text  # A large file should not be held twice.
-    return read_delimited(source, lines, options, expected, notes)
-
-
-def _unopened(path: object, error: OSError) -> InputError:
-    return InputError(f"Cannot read {path}: {error.strerror or error}.")
+        yield from read_file(path, name, options, expected, notes).items()

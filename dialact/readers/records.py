@@ -23,6 +23,7 @@ MESSAGE_LISTS = (
 WRAPPERS = ("data", "rows", "records", "items", "results", "dialogues", "dialogs", *MESSAGE_LISTS)
 CALL_KEYS = ("tool_calls", "function_call", "refusal", "reasoning_content")
 SETUP_KEYS = ("system", "tools", "functions")
+SURROGATES = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
 
 Record = tuple[int, Any]
 """A value, and the number of the line or record that holds it."""
@@ -40,6 +41,8 @@ def read_json(source: str, text: str, options: ReadOptions, notes: Notes) -> Tab
 
 def json_values(source: str, text: str) -> Iterator[Record]:
     """Yield the JSON values in a text, one after another, with the line on which each starts."""
+    # A log that cut an emoji in two holds half of it, which no output file could encode.
+    text = SURROGATES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
     decode, skip = json.JSONDecoder().raw_decode, re.compile(r"[^\s\ufeff]").search
     line, counted, end = 1, 0, 0
     while start := skip(text, end):

@@ -25,6 +25,7 @@ ABBREVIATION = regex.compile(
     """,
     regex.VERBOSE,
 )
+UNSPACED = regex.compile(r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}，！？]+")
 WORD = regex.compile(r"[\p{L}\p{N}]")
 
 
@@ -58,6 +59,17 @@ def split_sentences(text: str) -> list[str]:
             spans.append([start, end])
         start, opened = end, opened or has_word
     return [text[start:end].strip() for start, end in spans] if len(spans) > 1 else [text]
+
+
+def close_gaps(text: str) -> str:
+    """Close the gaps that removing markup leaves, and drop marks that no word comes before."""
+    return regex.sub(r" (?=[.,?!]+(?: |$))", "", " ".join(text.split())).lstrip(".,?! ")
+
+
+def join_pieces(first: str, second: str) -> str:
+    """Join two pieces of a sentence, with a space unless its script has none."""
+    unspaced = UNSPACED.fullmatch(first[-1:] + second[:1])
+    return (first + second if unspaced else f"{first} {second}").strip()
 
 
 def split_turns(
