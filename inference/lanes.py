@@ -1,4 +1,4 @@
-"""Dialogues packed into blocks of one shape, and dealt out to devices.
+"""Dialogues packed into blocks of fixed shape, and dealt out to devices.
 
 Whole dialogues lie end to end in lanes, lanes side by side make a shard, and a block has one
 shard for each device. A corpus is a list of blocks, so its size reaches neither the compiler
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Int
 
+from dialact.inference.compilation import bucket
 from dialact.models.data import FREE, Dialogues
 
 PADDING = -1
@@ -42,11 +43,6 @@ class Block(NamedTuple):
     num_tokens: Int[np.ndarray, " device"]
 
 
-def power_of_two(size: int, least: int) -> int:
-    """Round a size up, so that similar sizes share their compiled code."""
-    return max(least, 1 << (int(size) - 1).bit_length())
-
-
 def fill_lanes(
     lengths: Int[np.ndarray, " dialogue"], num_steps: int
 ) -> tuple[Int[np.ndarray, " dialogue"], Int[np.ndarray, " dialogue"]]:
@@ -64,43 +60,52 @@ def fill_lanes(
 
 
 def pack(
-    data: Dialogues,
-    starts: Bool[np.ndarray, " utterance"],
-    num_devices: int,
-    num_slots: int,
-    least_steps: int,
+    data: Dialogues, num_devices: int, num_steps: int, num_lanes: int
 ) -> tuple[list[Block], Int[np.ndarray, " utterance"]]:
-    """Pack dialogues into shards of about `num_slots` utterances, in lanes of `least_steps` or more.
+    """Pack dialogues into shards of `num_steps` by `num_lanes`, or less if they are few.
+
+    Lanes grow to fit the longest dialogue, but those over four times `num_steps` go in blocks of
+    their own.
 
     Returns
     -------
     blocks
-        All of one shape.
+        Of at most two shapes.
     places
-        Where each utterance lies in the flattened ``block × device × step × lane``.
+        Where each utterance lies when the blocks' slots are flattened and put end to end.
     """
-    openings = np.flatnonzero(starts)
-    lengths = np.diff(openings, append=len(starts))
-    num_slots = min(num_slots, power_of_two(-(-len(starts) // num_devices), 8))
-    num_steps = power_of_two(lengths.max(), min(least_steps, num_slots))
-    num_lanes = max(1, num_slots // num_steps)
-    shard_size = num_steps * num_lanes
+    num_steps = min(num_steps, bucket(data.num_utterances, 8))
+    long = data.dialogue_lengths > 4 * num_steps
+    blocks: list[Block] = []
+    places = np.empty(data.num_utterances, np.int64)
+    for group in filter(np.any, (~long, long)):
+        more, within = _pack_alike(data.select(group), num_devices, num_steps, num_lanes)
+        places[group[data.dialogue_ids]] = within + sum(block.entries.size for block in blocks)
+        blocks += more
+    return blocks, places
 
+
+def _pack_alike(
+    data: Dialogues, num_devices: int, least_steps: int, most_lanes: int
+) -> tuple[list[Block], Int[np.ndarray, " utterance"]]:
+    lengths = data.dialogue_lengths
+    num_steps = bucket(lengths.max(), least_steps)
     lanes, first_steps = fill_lanes(lengths, num_steps)
+    num_lanes = min(most_lanes, bucket(lanes.max() // num_devices + 1, 1))
+    shard_size = num_steps * num_lanes
     shards, lanes = np.divmod(np.repeat(lanes, lengths), num_lanes)
-    slots = (
-        np.arange(len(starts)) + np.repeat(first_steps - openings, lengths)
-    ) * num_lanes + lanes
+    steps = np.arange(len(shards)) + np.repeat(first_steps - np.flatnonzero(data.starts), lengths)
+    slots = steps * num_lanes + lanes
     places = shards * shard_size + slots
     num_shards = -(-(int(shards.max()) + 1) // num_devices) * num_devices
 
     entries = np.full((num_shards, num_steps, num_lanes), PADDING, np.int32)
-    entries.flat[places] = np.where(starts, 0, 1 + data.contexts)
+    entries.flat[places] = np.where(data.starts, 0, 1 + data.contexts)
     pins = np.full_like(entries, FREE)
     pins.flat[places] = data.pins
 
     num_tokens = np.bincount(shards, data.lengths, num_shards).astype(np.int32)
-    room = power_of_two(num_tokens.max(), TOKENS_PER_SLOT * shard_size)
+    room = bucket(num_tokens.max(), TOKENS_PER_SLOT * shard_size)
     order = np.argsort(np.repeat(shards.astype(np.int32), data.lengths), kind="stable")
     used = np.arange(room) < num_tokens[:, None]
     words = np.full((num_shards, room), data.num_words, np.int32)

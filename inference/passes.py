@@ -1,6 +1,7 @@
 """Passes over a corpus with the parameters held fixed, sharded by dialogue over JAX's devices."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -12,16 +13,17 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Float, Int
 
 from dialact.inference import forward_backward
+from dialact.inference.compilation import bucket
 from dialact.inference.forward_backward import Filtered
-from dialact.inference.lanes import PADDING, Block, pack, power_of_two
+from dialact.inference.lanes import PADDING, Block, pack
 from dialact.inference.parameters import Counts, Parameters
 from dialact.models.data import FREE, Dialogues
 
 CHUNK = 2048
 """Tokens whose rows are gathered at once on a CPU: few enough to stay in its cache."""
 
-WIDE = 256
-"""From this many states a transition matrix leaves the cache, and lanes share each reading."""
+NUM_STEPS = 512
+"""The length of a lane. Most dialogues fit one, and so most corpora share compiled code."""
 
 ABSENT = -1e30
 """The log-likelihood of a state that is padding, or that a pin rules out."""
@@ -139,15 +141,13 @@ class Passes:
         self._mesh = Mesh(np.array(devices), ("dialogues",))
         self._split = NamedSharding(self._mesh, PartitionSpec("dialogues"))
         self._num_words, self._num_states = data.num_words, num_states
-        self._width = power_of_two(num_states, 8) if num_states <= 64 else -(-num_states // 64) * 64
-        self._height = power_of_two(data.num_words + 1, 256)
-        # A CPU walks one long lane as fast as it walks many short ones, and a GPU does not.
-        if devices[0].platform != "cpu":
-            num_slots, least_steps = 2**24 // power_of_two(num_states, 64), 64
-        else:
-            num_slots, least_steps = 2048, 2048 if num_states < WIDE else 64
-        starts = data.starts if sequential else np.ones_like(data.starts)
-        blocks, self._places = pack(data, starts, len(devices), num_slots, least_steps)
+        self._width = bucket(num_states, 8) if num_states <= 64 else -(-num_states // 64) * 64
+        self._height = bucket(data.num_words + 1, 256)
+        if not sequential:
+            data = replace(data, starts=np.ones_like(data.starts))
+        # A shard should fit a CPU's cache, and should keep all of a GPU busy.
+        num_lanes = 8 if devices[0].platform == "cpu" else 2**15 // bucket(num_states, 64)
+        blocks, self._places = pack(data, len(devices), NUM_STEPS, num_lanes)
         self._blocks = jax.device_put(blocks, self._split)
 
     def log_likelihoods(self, parameters: Parameters) -> Float[np.ndarray, " utterance"]:
@@ -165,8 +165,11 @@ class Passes:
     ) -> Int[np.ndarray, " utterance"]:
         """Draw every dialogue's states at once. The draw does not depend on the sharding."""
         run, inputs = _sharded(_sample, self._mesh, 2), self._send(parameters)
-        uniforms = np.zeros((len(self._blocks), *self._blocks[0].entries.shape), np.float32)
-        uniforms.reshape(-1)[self._places] = rng.random(len(self._places), np.float32)
+        shapes = [block.entries.shape for block in self._blocks]
+        ends = np.cumsum([block.entries.size for block in self._blocks])
+        flat = np.zeros(ends[-1], np.float32)
+        flat[self._places] = rng.random(len(self._places), np.float32)
+        uniforms = map(np.reshape, np.split(flat, ends[:-1]), shapes)
         return self._unpack(
             [run(inputs, *pair) for pair in zip(self._blocks, uniforms, strict=True)]
         )
@@ -211,5 +214,5 @@ class Passes:
 
     def _unpack(self, blocks: list[Array]) -> np.ndarray:
         """Put results of shape ``device × step × lane × ...`` in the order of the utterances."""
-        stacked = np.concatenate([np.asarray(block) for block in blocks])
-        return np.asarray(stacked.reshape(-1, *stacked.shape[3:])[self._places])
+        flat = [np.asarray(block).reshape(-1, *block.shape[3:]) for block in blocks]
+        return np.asarray(np.concatenate(flat)[self._places])
