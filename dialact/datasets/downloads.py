@@ -54,8 +54,9 @@ def fetch(name: str) -> pd.DataFrame:
         registry={f"{name}/{file}": digest for file, digest in DOWNLOADS[name].checksums.items()},
         env=CACHE_VARIABLE,
     )
+    downloader = pooch.HTTPDownloader(stream=False)  # a stream that fails leaves its socket open
     try:
-        paths = [cache.fetch(file) for file in cache.registry]
+        paths = [cache.fetch(file, downloader=downloader) for file in cache.registry]
     except OSError as error:
         raise InputError(
             f"Cannot download {name} ({type(error).__name__}). Check the connection, or put the "

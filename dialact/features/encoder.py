@@ -1,6 +1,6 @@
 """Learn a vocabulary from one corpus, and turn any corpus into arrays with it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from dialact.features import cues
 from dialact.features.settings import Features
 from dialact.features.tokens import Tokens
 from dialact.features.views import View
-from dialact.features.words import corpus_tokens, settle
+from dialact.features.words import Transcript, settle
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 
@@ -56,7 +56,7 @@ class Encoder:
                 f"This fit marks words by speaker, and knows none from {min(strangers)!r}. "
                 f"Name the speakers as in its corpus, such as {self.speakers[0]!r}."
             )
-        tokens = corpus_tokens(corpus, self.features)
+        tokens = Transcript(corpus).tokens(self.features)
         return self._dialogues(corpus, _views(corpus, tokens, self.features))
 
     def _dialogues(self, corpus: Corpus, views: Mapping[str, View]) -> Dialogues:
@@ -71,10 +71,11 @@ class Encoder:
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything that the encoder knows, ready for JSON."""
+        # Views and entities go as pairs, so that their order survives a writer that sorts keys.
+        features = asdict(self.features)
         return {
-            "features": asdict(self.features),
-            # As pairs, so that their order survives a writer that sorts keys.
-            "views": [[name, words] for name, words in self.views.items()],
+            "features": features | {"entities": list((features["entities"] or {}).items())},
+            "views": list(self.views.items()),
             "speakers": list(self.speakers),
             "notes": list(self.notes),
         }
@@ -83,7 +84,9 @@ class Encoder:
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild an encoder from `to_dict`."""
         return cls(
-            Features(**saved["features"]),
+            Features(
+                **saved["features"] | {"entities": dict(saved["features"]["entities"]) or None}
+            ),
             dict(saved["views"]),
             tuple(saved["speakers"]),
             tuple(saved["notes"]),
@@ -92,10 +95,29 @@ class Encoder:
 
 def learn_encoder(corpus: Corpus, features: Features) -> tuple[Encoder, Dialogues]:
     """Learn each view's vocabulary, and return the encoder with the encoded corpus."""
-    features = settle(features, corpus)
-    tokens = corpus_tokens(corpus, features)
+    return learn_encoders(corpus, [features])[0]
+
+
+def learn_encoders(corpus: Corpus, settings: Iterable[Features]) -> list[tuple[Encoder, Dialogues]]:
+    """Do `learn_encoder` for each of several settings, running each tagger only once."""
+    transcript = Transcript(corpus)
+    settled = [settle(features, corpus) for features in settings]
+    return [_learn(corpus, transcript.tokens(features), features) for features in settled]
+
+
+def _learn(corpus: Corpus, tokens: Tokens, features: Features) -> tuple[Encoder, Dialogues]:
     min_count = _min_count(tokens, features.min_count)
-    notes = _notes(tokens, features, min_count)
+    if features.name == "cw-pos" and not any(word.startswith("<") for word in tokens.words):
+        raise InputError(
+            "No word is tagged as a noun, verb or adjective, so cw-pos would be the same as bow. "
+            "Use Universal, Penn Treebank or Japanese tags."
+        )
+    notes = []
+    if features.min_count is None and min_count < PAPER_MIN_COUNT:
+        notes.append(
+            f"The corpus is small, so the minimum count of a word is {min_count}, "
+            f"not {PAPER_MIN_COUNT}."
+        )
     features = replace(features, min_count=min_count)
     views = _views(corpus, tokens, features)
     vocabularies = {name: view.learn_vocabulary() for name, view in views.items() if view.useful}
@@ -122,14 +144,6 @@ def _min_count(tokens: Tokens, asked: int | None) -> int:
             f"{frequencies[0]:,}. Lower the minimum, or leave it to the default."
         )
     return asked
-
-
-def _notes(tokens: Tokens, features: Features, min_count: int) -> Iterator[str]:
-    if features.min_count is None and min_count < PAPER_MIN_COUNT:
-        yield (
-            f"The corpus is small, so the minimum count of a word is {min_count}, "
-            f"not {PAPER_MIN_COUNT}."
-        )
 
 
 def _views(corpus: Corpus, tokens: Tokens, features: Features) -> dict[str, View]:

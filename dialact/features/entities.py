@@ -29,7 +29,9 @@ def read_rules(source: str) -> EntityRules:
 
 
 class Entities:
-    """Finds entities in text. Where two overlap, the first to begin wins, and then the longest.
+    """Finds entities in text.
+
+    Of two that overlap, the first to begin wins, then the longest, then the first class listed.
 
     Parameters
     ----------
@@ -48,13 +50,13 @@ class Entities:
     def spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         """Yield the start, end and ``<class>`` of each entity in a normalised text, in order."""
         found = sorted(
-            (match.start(), -match.end(), token)
-            for token, pattern in self._patterns
+            (match.start(), -match.end(), rank, token)
+            for rank, (token, pattern) in enumerate(self._patterns)
             for match in pattern.finditer(text, overlapped=True)
             if match.group()
         )
         covered = 0
-        for start, negated_end, token in found:
+        for start, negated_end, _, token in found:
             if start >= covered:
                 covered = -negated_end
                 yield start, covered, token

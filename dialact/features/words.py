@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import regex
@@ -21,7 +22,7 @@ def settle(features: Features, corpus: Corpus) -> Features:
         features = replace(features, entities=read_rules(features.entities))
     if not features.needs_tags or features.tagger:
         return features
-    if _is_japanese(corpus.table["text"]):
+    if is_japanese(corpus.table["text"]):
         return replace(features, tagger="japanese")
     raise InputError(
         f"The {features.name} features need a tagger: spacy:PIPELINE (spacy:en_core_web_sm for "
@@ -29,23 +30,40 @@ def settle(features: Features, corpus: Corpus) -> Features:
     )
 
 
-def corpus_tokens(corpus: Corpus, features: Features) -> Tokens:
-    """Return the tokens of each utterance in dialogue order, under settings from `settle`."""
-    assert not isinstance(features.entities, str)
-    entities = Entities(features.entities) if features.entities else None
-    rows, texts = number(corpus.in_dialogue_order(corpus.table["text"]))
-    if features.tagger is None:
-        tokens = tokenise(map(entities.replace, texts) if entities else texts)
-    else:
-        tagged = tag(texts, features.tagger)
-        tokens = Tokens.from_lists(
-            [_feature(word, features) for word in words]
-            for words in (map(entities.replace_words, tagged) if entities else tagged)
+class Transcript:
+    """A corpus's distinct texts, each tagged at most once however many feature sets ask."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._texts = corpus.in_dialogue_order(corpus.table["text"])
+        self._tagged: dict[str, list[list[Word]]] = {}
+
+    def tokens(self, features: Features) -> Tokens:
+        """Return the tokens of each utterance in dialogue order, under settings from `settle`."""
+        if features.tagger or features.entities:
+            rows, texts = number(self._texts)
+            tokens = self._analyse(texts, features).take(rows)
+        else:
+            tokens = tokenise(self._texts)
+        return _marked(tokens, self._corpus) if features.mark_speakers else tokens
+
+    def _analyse(self, texts: list[str], features: Features) -> Tokens:
+        assert not isinstance(features.entities, str)
+        entities = Entities(features.entities or {})
+        if features.tagger is None:
+            return tokenise(map(entities.replace, texts))
+        if features.tagger not in self._tagged:
+            shared: dict[Word, Word] = {}  # one object for each distinct word, to save memory
+            self._tagged[features.tagger] = [
+                [shared.setdefault(word, word) for word in words]
+                for words in tag(texts, features.tagger)
+            ]
+        tagged = self._tagged[features.tagger]
+        feature = cache(partial(_feature, features=features))
+        return Tokens.from_lists(
+            list(map(feature, words))
+            for words in (map(entities.replace_words, tagged) if features.entities else tagged)
         )
-    tokens = tokens.take(rows)
-    if features.mark_speakers:
-        return _marked(tokens, corpus)
-    return tokens
 
 
 def _feature(word: Word, features: Features) -> str:
@@ -69,7 +87,7 @@ def _marked(tokens: Tokens, corpus: Corpus) -> Tokens:
     return Tokens(ids.astype(np.int32), tokens.offsets, words)
 
 
-def _is_japanese(texts: Sequence[str]) -> bool:
+def is_japanese(texts: Sequence[str]) -> bool:
     """Return whether most utterances have kana, which no other language uses."""
     kana = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
     return sum(kana.search(text) is not None for text in texts) > sum(map(bool, texts)) / 2
