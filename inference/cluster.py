@@ -24,9 +24,7 @@ class _Holder(WorkerPlugin):
 
 
 @contextmanager
-def open_cluster(
-    client: Client | str, shared: Any
-) -> Iterator[tuple[Executor, Callable[[], Any]]]:
+def open_cluster(client: Client | str, shared: Any) -> Iterator[tuple[Executor, Callable[[], Any]]]:
     """Yield the cluster's executor, and a function that returns `shared` on any of its workers."""
     with ExitStack() as stack:
         if isinstance(client, str):

@@ -91,6 +91,6 @@ def _first_state(kernel: Kernel[Any], segment: Segment) -> Any:
 
 
 def _compact(labels: Int[np.ndarray, " utterance"]) -> Int[np.ndarray, " utterance"]:
-    """Number clusters by size, in the smallest signed type that also holds their count."""
+    """Renumber clusters by size, in the smallest signed type that also holds their count."""
     labels = relabel_by_size(labels)
     return labels.astype(np.min_scalar_type(-int(labels.max()) - 2))

@@ -1,0 +1,77 @@
+"""List a saved fit's acts, or cut, merge and name them, without fitting again.
+
+  dialact acts out                                   list the acts
+  dialact acts out --cut 8                           see what eight acts would be
+  dialact acts out --cut 8 -o eight                  save that in another folder
+  dialact acts out --name 0=yes 2,5=ask --overwrite  name act 0; merge 2 and 5 and name them
+
+Numbers are those of the list, after any --cut. Nothing is saved without -o or --overwrite.
+"""
+
+import argparse
+
+import dialact
+from dialact.commands import options
+from dialact.models.errors import InputError
+from dialact.terminal import plain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.add_argument("directory", metavar="DIR", help="the folder of a saved fit")
+    parser.add_argument("--cut", type=int, metavar="N", help="cut the act tree into N acts")
+    parser.add_argument(
+        "--name",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="ACTS=NAME",
+        help="name an act, or merge several (2,5=ask) and name them",
+    )
+    parser.add_argument(
+        "--merge", nargs="+", action="extend", default=[], metavar="ACTS", help="merge acts: 2,5"
+    )
+    parser.add_argument("-o", "--output", metavar="DIR", help="save the result in this folder")
+    options.add_overwrite(parser)
+    options.add_no_report(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Apply the changes, list the acts, and save them if asked."""
+    from dialact.storage import check_free
+    from dialact.summary import act_listing
+
+    groups = [*map(_named_group, args.name), *map(_merged_group, args.merge)]
+    output = args.output or (args.directory if args.overwrite else None)
+    if output is not None:
+        check_free(output, overwrite=args.overwrite)
+    fit = saved = dialact.load(args.directory)
+    if args.cut is not None:
+        fit = fit.cut(args.cut)
+        if lost := [name for name in saved.grouping.given.values() if name not in fit.names]:
+            print(plain(f"This cut splits or absorbs, and so unnames: {', '.join(lost)}."))
+    if groups:
+        fit = fit.regroup(groups)
+    print(act_listing([act.to_dict() for act in fit.acts]))
+    if output is not None:
+        fit.save(output, overwrite=args.overwrite, report=args.report)
+        print(f"\nSaved in {plain(output)}.")
+    elif fit is not saved:
+        print("\nNot saved. Add --overwrite to keep this, or -o DIR to save it in another folder.")
+
+
+def _named_group(argument: str) -> tuple[list[str], str | None]:
+    acts, equals, name = argument.partition("=")
+    if not equals:
+        raise InputError(f"--name takes ACT=NAME, such as 0=greeting, not {argument!r}.")
+    return _acts(acts), name
+
+
+def _merged_group(argument: str) -> tuple[list[str], str | None]:
+    if "," not in argument:
+        raise InputError(f"--merge takes acts joined by commas, such as 2,5, not {argument!r}.")
+    return _acts(argument), None
+
+
+def _acts(argument: str) -> list[str]:
+    return [act.strip() for act in argument.split(",")]

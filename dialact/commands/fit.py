@@ -1,0 +1,104 @@
+"""Find the acts in a corpus, and write them to a folder with a report.
+
+The folder gets assignments.csv, summary.json, posterior.nc, report.html, and fit.npz for the
+other commands. Ctrl-C keeps what was drawn. After a crash, the same command carries on.
+"""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import dialact
+from dialact.commands import options
+from dialact.commands.feature_flags import add_feature_arguments, feature_options
+from dialact.commands.input_flags import add_input_arguments, input_options
+from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS, METHODS
+from dialact.terminal import plain
+
+if TYPE_CHECKING:
+    from dialact.result import Fit
+
+_HYPERPARAMETER_FLAGS = {
+    "concentration": (float, "how readily a new cluster opens"),
+    "smoothing": (float, "the pseudo-count of a word in a cluster"),
+    "transition_concentration": (float, "acts, hdp-hmm: how alike the transition rows are"),
+    "stickiness": (float, "acts, hdp-hmm: extra prior mass on staying in a state"),
+    "power": (float, "acts, hdp-hmm, dpmm: the power of the likelihood, up to 1"),
+    "transition_floor": (float, "ihmm: the pseudo-count of a transition"),
+    "learning_rate": (float, "crook: how far an update moves a dish"),
+    "moves_per_update": (int, "crook: the moves between dish updates"),
+    "num_returns": (int, "crook: stop once this many customers in a row stay put"),
+    "num_clusters": (int, "kmeans: the number of clusters, which it must be told"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the result's folder")
+    options.add_overwrite(parser)
+    group = parser.add_argument_group("model")
+    group.add_argument("--model", choices=HYPERPARAMETERS, default="acts", help="default: acts")
+    group.add_argument("--method", choices=METHODS, default="gibbs", help="default: gibbs")
+    group.add_argument("--chains", type=int, metavar="N", help=f"default: {DEFAULT_CHAINS}")
+    group.add_argument(
+        "--sweeps",
+        type=int,
+        metavar="N",
+        help=f"of each chain, the first half being warm-up (default: {DEFAULT_SWEEPS['gibbs']}, "
+        f"or {DEFAULT_SWEEPS['crp']} for the papers' models)",
+    )
+    group.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    group.add_argument(
+        "--truncation",
+        type=int,
+        metavar="N",
+        help="the most states for blocked, vi and svi (default: raised until it does not bind)",
+    )
+    group.add_argument(
+        "--pin-column",
+        metavar="NAME",
+        help="hold the labels in this column fixed, and infer the rows where it is empty",
+    )
+    add_input_arguments(parser)
+    add_feature_arguments(parser)
+    group = parser.add_argument_group("hyperparameters", "One that you give is held fixed.")
+    for name, (kind, help) in _HYPERPARAMETER_FLAGS.items():
+        metavar = "N" if kind is int else "X"
+        group.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=help)
+    options.add_running(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Fit, save and summarise."""
+    features = feature_options(args)
+    fit = dialact.fit(
+        [Path(name) for name in args.inputs],
+        args.model,
+        method=args.method,
+        features=features.pop("name", None),
+        chains=args.chains,
+        sweeps=args.sweeps,
+        seed=args.seed,
+        truncation=args.truncation,
+        pins=args.pin_column,
+        output=args.output,
+        overwrite=args.overwrite,
+        **options.running(args),
+        **features,
+        **input_options(args),
+        **{name: getattr(args, name) for name in _HYPERPARAMETER_FLAGS},
+    )
+    show(fit, args.output, args.report)
+
+
+def show(fit: "Fit", directory: str, report: bool) -> None:
+    """Print a saved fit's summary and what to do with it. An interrupted one exits as such."""
+    folder = plain(shlex.quote(directory))
+    start = Path(directory) / ("report.html" if report else "assignments.csv")
+    print(fit.summary(), end="\n\n")
+    print(f"Saved. Open {plain(str(start))}")
+    if fit.interrupted:
+        print(f"To finish the run: dialact resume {folder}")
+        raise KeyboardInterrupt
+    print(f"To name the acts: dialact acts {folder} --name 0=NAME 1=NAME --overwrite")

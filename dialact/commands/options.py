@@ -1,0 +1,56 @@
+"""Flags that several commands share."""
+
+import argparse
+from typing import Any
+
+from dialact.settings import CHECKPOINT_SECONDS
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say where jobs run."""
+    group = parser.add_argument_group("workers", "These never change the result.")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
+    either.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, such as tcp://HOST:8786"
+    )
+
+
+def executor(args: argparse.Namespace) -> str | int | None:
+    """Return the executor that those flags name."""
+    chosen: str | int | None = args.scheduler or args.threads
+    return chosen
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    """Add the flag without which no result is replaced."""
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing result")
+
+
+def add_no_report(parser: argparse.ArgumentParser) -> None:
+    """Add the flag that leaves out the report."""
+    parser.add_argument(
+        "--no-report", dest="report", action="store_false", help="do not write report.html"
+    )
+
+
+def add_running(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of a command that samples into a folder."""
+    add_no_report(parser)
+    parser.add_argument(
+        "--checkpoint-seconds",
+        type=float,
+        default=CHECKPOINT_SECONDS,
+        metavar="S",
+        help="save a long run this often (default: %(default).0f)",
+    )
+    add_workers(parser)
+
+
+def running(args: argparse.Namespace) -> dict[str, Any]:
+    """Return those flags as keywords of `dialact.fit` and `dialact.resume`."""
+    return {
+        "report": args.report,
+        "checkpoint_seconds": args.checkpoint_seconds,
+        "executor": executor(args),
+    }

@@ -1,0 +1,39 @@
+"""Assign a saved fit's acts to new dialogues."""
+
+import argparse
+
+import dialact
+from dialact.commands import options
+from dialact.commands.input_flags import add_input_arguments, read_input
+from dialact.files import refuse_existing, write_csv
+from dialact.terminal import plain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.add_argument("directory", metavar="DIR", help="the folder of a saved fit")
+    add_input_arguments(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE.csv", help="where to write")
+    parser.add_argument(
+        "--probabilities",
+        action="store_true",
+        help="add the probability of each act, and of an act that the fit has not seen",
+    )
+    options.add_overwrite(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Predict, and write the rows as in a fit's assignments.csv."""
+    refuse_existing(args.output, overwrite=args.overwrite)
+    prediction = dialact.load(args.directory).predict(read_input(args))
+    table = prediction.assignments
+    if args.probabilities:
+        table = table.join(prediction.probability_table.round(4), lsuffix=" (input)")
+    write_csv(table, args.output)
+    for note in prediction.corpus.notes:
+        print(plain(note))
+    unseen = int((prediction.unseen > prediction.confidence).sum())
+    print(
+        f"Wrote {len(table):,} utterances to {plain(args.output)}. Mean confidence is "
+        f"{prediction.confidence.mean():.2f}; an unseen act is the likeliest for {unseen:,}."
+    )

@@ -1,0 +1,26 @@
+"""Finish a run that was stopped, or extend one that finished.
+
+The draws are those of an unbroken run. The result replaces the one in the folder, and keeps the
+acts that you cut, merged or named.
+"""
+
+import argparse
+
+import dialact
+from dialact.commands import options
+from dialact.commands.fit import show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.add_argument("directory", metavar="DIR", help="the folder of the run")
+    parser.add_argument(
+        "--sweeps", type=int, metavar="N", help="the new length of each chain, in all"
+    )
+    options.add_running(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Carry on, save and summarise."""
+    fit = dialact.resume(args.directory, args.sweeps, **options.running(args))
+    show(fit, args.directory, args.report)

@@ -1,0 +1,204 @@
+"""Fit a corpus, open a saved fit, or carry on an unfinished one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from typing import Any
+
+from dialact import storage
+from dialact.features import Features
+from dialact.files import PathLike
+from dialact.grouping import EditedActs
+from dialact.inference.executors import ExecutorLike
+from dialact.methods import Execution, Inference, infer, lengthened
+from dialact.models.errors import InputError
+from dialact.problem import Pins, Problem, is_counts, pose
+from dialact.readers.options import ReadOptions
+from dialact.result import Fit
+from dialact.settings import CHECKPOINT_SECONDS, HYPERPARAMETERS, Settings, default_features
+
+
+def fit(
+    data: Any,
+    model: str = "acts",
+    *,
+    method: str = "gibbs",
+    features: str | Features | None = None,
+    chains: int | None = None,
+    sweeps: int | None = None,
+    seed: int = 0,
+    truncation: int | None = None,
+    pins: Pins | None = None,
+    dialogue_lengths: Sequence[int] | None = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    report: bool = True,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    executor: ExecutorLike = None,
+    progress: bool = True,
+    **options: Any,
+) -> Fit:
+    """Find the dialogue acts in a corpus. Ctrl-C during sampling returns what was drawn.
+
+    Parameters
+    ----------
+    data
+        A `Corpus`, a path or list of paths, a DataFrame, a list of dialogues, or a count matrix
+        of utterances × words.
+    model
+        ``acts``, ``hdp-hmm``, ``dpmm``, ``ihmm``, ``crp``, ``crook`` or ``kmeans``.
+    method
+        ``gibbs`` or, for the first three models, ``blocked``, ``vi`` or ``svi``.
+    features
+        ``cues``, ``bow``, ``cw-pos``, ``pos``, or a `Features`. Each model has its own default.
+    chains, sweeps
+        How many chains to run, and exactly how many sweeps each, of which the first half is
+        warm-up. For ``vi`` and ``svi`` these are restarts and the most iterations.
+    seed
+        The same seed gives the same draws, whatever the executor.
+    truncation
+        The most states that ``blocked``, ``vi`` and ``svi`` may use. By default it is raised
+        until it does not bind.
+    pins
+        Known labels to hold fixed: a column's name, or a label by row number. Nothing else lets
+        labels reach a fit.
+    dialogue_lengths
+        For a count matrix, the number of rows in each dialogue.
+    output, overwrite, report
+        A folder to save to, as `Fit.save` does. A run with a folder writes a checkpoint there
+        every `checkpoint_seconds`, and the same call, made again, carries on from it.
+    executor
+        A number of threads, a `concurrent.futures.Executor`, or a Dask client or scheduler
+        address. The default is a thread for each core.
+    progress
+        Show a progress bar in a terminal or notebook.
+    **options
+        Hyperparameters to hold fixed, such as ``concentration``; fields of `Features`, such as
+        ``min_count``; and options of `dialact.read`, such as ``text_column``.
+    """
+    hyperparameters, feature_options, read_options = _sort_options(options)
+    settings = Settings.checked(model, method, chains, sweeps, seed, truncation, hyperparameters)
+    if is_counts(data) and (features is not None or feature_options):
+        raise InputError("Counts are features already, so they take no feature settings.")
+    if not isinstance(features, Features):
+        features = Features(**default_features(model) | ({"name": features} if features else {}))
+    features = replace(features, **feature_options)
+    destination = None
+    if output is not None:
+        storage.check_free(output, overwrite=overwrite)
+        destination = _Destination(output, overwrite, report, checkpoint_seconds)
+    problem = pose(
+        data,
+        settings,
+        features,
+        pins=pins,
+        dialogue_lengths=dialogue_lengths,
+        read_options=read_options,
+    )
+    execution = Execution(executor, progress)
+    if destination is None:
+        return Fit.of(problem, infer(problem, None, execution))
+    return destination.run(problem, destination.earlier_attempt(problem), None, execution)
+
+
+def load(directory: PathLike) -> Fit:
+    """Open the fit that was saved in a folder."""
+    return Fit(**storage.read_result(directory))
+
+
+def resume(
+    directory: PathLike,
+    sweeps: int | None = None,
+    *,
+    report: bool = True,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    executor: ExecutorLike = None,
+    progress: bool = True,
+) -> Fit:
+    """Carry on the run in a folder to the draws of an unbroken one, and save the result there.
+
+    The run may have been killed or interrupted. With `sweeps`, the new length of each chain, it
+    may also have finished.
+    """
+    storage.check_free(directory, overwrite=True)
+    destination = _Destination(directory, True, report, checkpoint_seconds)
+    if (checkpoint := storage.read_checkpoint(directory)) is None:
+        saved = load(directory)
+        checkpoint = saved, saved.inference, saved.edited_acts
+        if sweeps is None and saved.inference.run is not None and not saved.interrupted:
+            raise InputError(
+                f"The run in {directory} has finished its {saved.settings.sweeps:,} sweeps. "
+                "To extend it, give a larger --sweeps."
+            )
+    problem, inference, edited = checkpoint
+    problem = lengthened(problem, inference, sweeps)
+    return destination.run(problem, inference, edited, Execution(executor, progress))
+
+
+@dataclass(frozen=True)
+class _Destination:
+    """The folder that a run checkpoints to, and that its result goes in."""
+
+    directory: PathLike
+    overwrite: bool
+    report: bool
+    checkpoint_seconds: float
+
+    def __post_init__(self) -> None:
+        if not self.checkpoint_seconds >= 0:
+            raise InputError(
+                f"checkpoint_seconds must be 0 or more, not {self.checkpoint_seconds}."
+            )
+
+    def earlier_attempt(self, problem: Problem) -> Inference | None:
+        """Return how far the same run got before it was killed, and protect any other run."""
+        try:
+            checkpoint = storage.read_checkpoint(self.directory)
+        except InputError:
+            if not self.overwrite:
+                raise
+            return None
+        if checkpoint is not None and checkpoint[0].has_same_draws(problem):
+            return checkpoint[1]
+        if checkpoint is not None and not self.overwrite:
+            raise InputError(
+                f"{self.directory} holds an unfinished run of other data or settings. Finish it "
+                f"with 'dialact resume {self.directory}', or pass --overwrite."
+            )
+        return None
+
+    def run(
+        self,
+        problem: Problem,
+        earlier: Inference | None,
+        edited: EditedActs | None,
+        execution: Execution,
+    ) -> Fit:
+        checkpoints = storage.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
+        inference = infer(problem, earlier, replace(execution, on_progress=checkpoints))
+        try:
+            result = Fit.of(problem, inference, edited)
+            result.save(self.directory, overwrite=self.overwrite, report=self.report)
+        except BaseException:
+            # A second Ctrl-C, or a file that is open elsewhere, must not cost the draws.
+            if inference.run is not None:
+                checkpoints.write(inference)
+            raise
+        checkpoints.remove()
+        return result
+
+
+def _sort_options(options: dict[str, Any]) -> list[dict[str, Any]]:
+    """Split keywords into hyperparameters, feature settings and reading options."""
+    kinds: list[Collection[str]] = [
+        {name for names in HYPERPARAMETERS.values() for name in names},
+        [field.name for field in fields(Features) if field.name != "name"],
+        [field.name for field in fields(ReadOptions)],
+    ]
+    known = [name for kind in kinds for name in kind]
+    for name in options.keys() - set(known):
+        near = get_close_matches(name, [*known, *fit.__annotations__], n=1)
+        hint = f" Did you mean {near[0]}?" if near else ""
+        raise InputError(f"There is no setting {name!r}.{hint}")
+    given = {name: value for name, value in options.items() if value is not None}
+    return [{name: value for name, value in given.items() if name in kind} for kind in kinds]

@@ -1,0 +1,137 @@
+"""Which states make up each act, and what the user calls it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from jaxtyping import Int
+
+from dialact.evaluation.metrics import contingency
+from dialact.models.data import FREE
+from dialact.models.errors import InputError
+
+ActKey: TypeAlias = int | str
+"""An act's number or its name."""
+
+States: TypeAlias = Int[np.ndarray, " utterance"]
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Acts as named sets of states, numbered from the largest.
+
+    Attributes
+    ----------
+    given
+        The names that came from the user, by act.
+    edited
+        Whether the user has cut, merged or named, so that a longer run must keep these acts.
+    """
+
+    act_of_state: Int[np.ndarray, " state"]
+    given: dict[int, str]
+    edited: bool
+
+    @classmethod
+    def by_size(
+        cls,
+        group_of_state: Int[np.ndarray, " state"],
+        states: States,
+        names: Mapping[int, str],
+        *,
+        edited: bool,
+    ) -> Self:
+        """Renumber groups of states from the largest. `names` is keyed by their old numbers."""
+        sizes = np.bincount(group_of_state[states])
+        ranks = np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
+        used = set(group_of_state.tolist())
+        given = {int(ranks[group]): name for group, name in names.items() if group in used}
+        return cls(ranks[group_of_state], given, edited)
+
+    @property
+    def num_acts(self) -> int:
+        """The number of acts."""
+        return int(self.act_of_state.max()) + 1
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Each act's name: its number, unless the user gave one."""
+        taken, names = set(self.given.values()), []
+        for act in range(self.num_acts):
+            number = str(act)
+            while number in taken:
+                number = f"#{number}"
+            names.append(self.given.get(act, number))
+        return tuple(names)
+
+    def find(self, key: ActKey) -> int:
+        """Return the number of an act. Text is tried as a name before it is tried as a number."""
+        names = self.names
+        if isinstance(key, str) and key in names:
+            return names.index(key)
+        if str(key).isdecimal() and int(key) < self.num_acts:
+            return int(key)
+        named = "".join(f", or {name!r}" for name in self.given.values())
+        raise InputError(f"There is no act {key!r}; choose from 0 to {self.num_acts - 1}{named}.")
+
+    def regrouped(
+        self, states: States, groups: Sequence[tuple[Sequence[ActKey], str | None]]
+    ) -> "Grouping":
+        """Make each list of acts one act, under the name beside it, or else the names it has."""
+        target, names, seen = np.arange(self.num_acts), dict(self.given), set[int]()
+        for keys, name in groups:
+            acts = sorted({self.find(key) for key in keys})
+            if not acts:
+                raise InputError("Say which acts to merge or name.")
+            if repeated := seen.intersection(acts):
+                raise InputError(f"Act {min(repeated)} is listed twice; put it in one group.")
+            seen.update(acts)
+            target[acts] = acts[0]
+            old_names = [names.pop(act) for act in acts if act in names]
+            if name is not None or old_names:
+                names[acts[0]] = "+".join(old_names) if name is None else _checked_name(name)
+        taken = list(names.values())
+        if twice := [name for name in taken if taken.count(name) > 1]:
+            raise InputError(f"Two acts would be called {twice[0]!r}; merge them to share a name.")
+        return self.by_size(target[self.act_of_state], states, names, edited=True)
+
+    def surviving_names(self, states: States, labels: States) -> dict[int, str]:
+        """Pass each name to the new act that shares most of its utterances, both ways."""
+        shared = contingency(self.act_of_state[states], labels).tocoo()
+        old_sizes, new_sizes = shared.sum(axis=1), shared.sum(axis=0)
+        return {
+            int(new): self.given[old]
+            for old, new, count in zip(shared.row, shared.col, shared.data, strict=True)
+            if old in self.given and 2 * count > max(old_sizes[old], new_sizes[new])
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class EditedActs:
+    """Acts that a user shaped, by utterance, so that they outlast the states that they grouped."""
+
+    labels: States
+    given: dict[int, str]
+
+    def regroup(self, states: States, pins: States) -> Grouping:
+        """Put each new state in the act of its pins, or else of most of its utterances."""
+        act_of_state = np.asarray(contingency(states, self.labels).argmax(axis=1))
+        act_of_state[states[pins != FREE]] = self.labels[pins != FREE]
+        return Grouping.by_size(act_of_state, states, self.given, edited=True)
+
+
+def pinned_names(labels: States, pins: States, names: Sequence[str]) -> dict[int, str]:
+    """Name each act that holds pinned utterances after their label."""
+    pinned = pins != FREE
+    pairs = np.unique(np.stack([labels[pinned], pins[pinned]]), axis=1)
+    by_act = {act: names[pin] for act, pin in pairs.T.tolist()}
+    if len(by_act) < len(names):
+        raise InputError(f"This would merge pinned acts: ask for at least {len(names)} acts.")
+    return by_act
+
+
+def _checked_name(name: str) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"An act's name must be some text, not {name!r}.")
+    return name.strip()

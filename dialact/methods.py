@@ -1,0 +1,149 @@
+"""From a problem to its draws, by whichever method its settings name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dialact.inference.chains import Run
+from dialact.inference.draws import Draws
+from dialact.inference.driver import Interrupted, advance
+from dialact.inference.executors import ExecutorLike
+from dialact.inference.kernel import Kernel
+from dialact.models.errors import InputError
+from dialact.problem import Problem
+from dialact.settings import VARIATIONAL, whole_number
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """What a method has produced so far.
+
+    Attributes
+    ----------
+    run
+        The chains, ready to carry on. None for the variational methods.
+    variational
+        Those methods' draws from their approximation.
+    truncation
+        The truncation level in use, for the methods that have one.
+    details
+        What else the method has to say, for ``summary.json``.
+    """
+
+    run: Run | None = None
+    variational: Draws | None = None
+    truncation: int | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def draws(self) -> Draws:
+        """Return the draws."""
+        if self.run is not None:
+            return self.run.draws()
+        assert self.variational is not None
+        return self.variational
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where and how visibly to work. None of it changes the draws."""
+
+    executor: ExecutorLike = None
+    progress: bool = True
+    on_progress: Callable[[Inference], None] = lambda inference: None
+
+
+def infer(problem: Problem, earlier: Inference | None, execution: Execution) -> Inference:
+    """Run the problem's method, carrying on from `earlier`. Ctrl-C returns what was drawn."""
+    settings = problem.settings
+    latest = earlier or Inference()
+
+    def run_at(level: int | None) -> Draws:
+        nonlocal latest
+        if level is not None and settings.method in VARIATIONAL:
+            latest = _optimise(problem, level, execution)
+            return latest.draws()
+        carries_on = latest.run is not None and latest.truncation == level
+        run = latest.run if latest.run and carries_on else Run.start(settings.chains, settings.seed)
+        try:
+            run = advance(
+                _kernel(problem, level),
+                run,
+                settings.sweeps,
+                executor=execution.executor,
+                progress=execution.progress,
+                on_progress=lambda run: execution.on_progress(Inference(run, truncation=level)),
+            )
+        except Interrupted as interrupted:
+            if any(chain.num_sweeps for chain in interrupted.run.chains):
+                latest = Inference(interrupted.run, truncation=level)
+            raise
+        latest = Inference(run, truncation=level)
+        return latest.draws()
+
+    try:
+        if settings.method == "gibbs" or settings.truncation is not None:
+            run_at(settings.truncation)
+        else:
+            from dialact.inference.truncation import DEFAULT_TRUNCATION, with_room
+
+            with_room(run_at, latest.truncation or DEFAULT_TRUNCATION)
+    except Interrupted:
+        if latest.run is None:
+            raise
+    return latest
+
+
+def lengthened(problem: Problem, inference: Inference, sweeps: int | None) -> Problem:
+    """Return the problem with `sweeps` in all a chain, or with those that were first planned."""
+    settings = problem.settings
+    if inference.run is None or settings.model == "kmeans":
+        raise InputError(f"{settings.algorithm} has no chains to carry on. Fit again instead.")
+    done = inference.run.num_sweeps
+    if sweeps is not None:
+        settings = replace(settings, sweeps=whole_number("sweeps", sweeps, done + 1))
+    return Problem(**problem.parts() | {"settings": settings})
+
+
+def _kernel(problem: Problem, truncation: int | None) -> Kernel[Any]:
+    """Build the sampler, importing only the one that is needed."""
+    settings, model, data = problem.settings, problem.model, problem.data
+    if settings.model == "kmeans":
+        from dialact.inference.kmeans import KMeans
+
+        return KMeans(settings.hyperparameters["num_clusters"], data)
+    if model is None:
+        from dialact.inference.crook import CrookSampler
+        from dialact.models.dishes import CrookModel
+
+        return CrookSampler(CrookModel(**settings.hyperparameters), data)
+    if truncation is not None:
+        from dialact.inference.blocked import BlockedGibbs
+
+        return BlockedGibbs(model, data, truncation)
+    from dialact.inference.collapsed import CollapsedGibbs
+
+    return CollapsedGibbs(model, data)
+
+
+def _optimise(problem: Problem, truncation: int, execution: Execution) -> Inference:
+    """Fit a variational approximation: chains are restarts, and sweeps are iterations."""
+    settings, model, data = problem.settings, problem.model, problem.data
+    assert model is not None
+    from dialact.inference.variational import fit_variational
+
+    fitted = fit_variational(
+        model,
+        data,
+        truncation,
+        seed=settings.seed,
+        num_restarts=settings.chains,
+        max_iterations=settings.sweeps,
+        executor=execution.executor,
+    )
+    details = {
+        "bounds": fitted.bounds,
+        "converged": fitted.converged,
+        "restart_bounds": fitted.restart_bounds,
+        "restart_clusters": fitted.restart_clusters,
+    }
+    return Inference(variational=fitted.draws, truncation=truncation, details=details)
