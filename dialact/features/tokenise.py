@@ -17,19 +17,20 @@ LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _LETTERS = rf"(?:{LETTER}[\p{{M}}\u200c\u200d]*)+"
 _TOKEN = regex.compile(
     rf"""
-      <\p{{L}}[\p{{L}}\p{{M}}\p{{N}}_-]*>       # an entity's class, or a note such as <laughter>
+      \n | [a-z]++(?=[,.?]?\n) | [,.?](?=\n)    # the commonest cases first, only for speed
+    | <\p{{L}}[\p{{L}}\p{{M}}\p{{N}}_-]*>       # an entity's class, or a note such as <laughter>
     | \d\u20E3                                  # a keycap emoji, which begins with a digit
     | {_LETTERS} (?: (?:['_-]|(?<=\d)[.,:/](?=\d)) {_LETTERS} )*    # don't, uh-huh, 10:30
     | \p{{Katakana}} [\p{{Katakana}}ー]*         # a run of katakana is nearly always one word
     | [เ-ไເ-ໄ]? [{_UNSPACED}--\p{{M}}] [\p{{M}}ะาๅະາー]*    # one character, with its vowels
-    | \.\.\. | \n
+    | \.\.\.
     | (?=[\p{{P}}\p{{S}}\p{{Extended_Pictographic}}]) \X    # one mark, or one whole emoji
     """,
     regex.VERBOSE | regex.V1,
 )
 _REPEATED_MARK = regex.compile(r"([\p{P}--[.]])\1+", regex.V1)
 _ELLIPSIS = regex.compile(r"\.{2,}")
-_VARIANTS = str.maketrans(
+_VARIANTS = (
     # The accent and the dotted I go first, because NFKC and lower-casing would split them in two.
     dict.fromkeys("’‘ʼ´`", "'")
     | dict.fromkeys("“”„«»", '"')
@@ -38,11 +39,13 @@ _VARIANTS = str.maketrans(
     # Soft hyphen, joiner, byte-order mark, marks of direction and emoji style, Arabic stretching.
     | dict.fromkeys("\u00ad\u2060\ufeff\u200e\u200f\ufe0e\ufe0f\u0640", "")
 )
+_VARIANT = regex.compile(f"[{''.join(_VARIANTS)}]")
 
 
 def normalise(text: str) -> str:
     """Return the text in lower case, with one spelling for characters that look alike."""
-    return unicodedata.normalize("NFKC", text.translate(_VARIANTS)).lower()
+    text = _VARIANT.sub(lambda match: _VARIANTS[match[0]], text)
+    return unicodedata.normalize("NFKC", text).lower()
 
 
 def split(text: str) -> list[str]:
