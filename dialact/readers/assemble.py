@@ -1,5 +1,6 @@
 """From the tables that the formats give to one corpus."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,9 +10,16 @@ from jaxtyping import Int
 
 from dialact.corpus import Corpus
 from dialact.models.errors import InputError
-from dialact.readers.columns import NAMES, find_column, matching, missing_column, unused_name
+from dialact.readers.columns import (
+    NAMES,
+    find_column,
+    matching,
+    missing_column,
+    simplify_case,
+    unused_name,
+)
 from dialact.readers.machinery import speech_rows
-from dialact.readers.notes import Notes, quote
+from dialact.readers.notes import Notes, abridge, quote
 from dialact.readers.options import MAX_UTTERANCE_CHARACTERS, ReadOptions
 from dialact.readers.ordering import spoken_order
 from dialact.readers.sentences import split_turns
@@ -43,9 +51,9 @@ def assemble(tables: Iterable[tuple[str, Table]], options: ReadOptions, notes: N
             parts.append(part)
         else:
             notes.say("Found no utterances in part of the input", table.source)
+    whole = sources[0] if len(sources) == 1 else "The input"
     if not parts:
-        where = sources[0] if len(sources) == 1 else "The input"
-        raise InputError(" ".join([f"{where} has no utterances.", *notes.sentences()[:-1]]))
+        raise InputError(" ".join([f"{whole} has no utterances.", *notes.omissions()]))
     _keep_dialogues_apart(parts, notes)
     label_column = next((part.label_column for part in parts if part.label_column), None)
     for part in parts:
@@ -54,6 +62,9 @@ def assemble(tables: Iterable[tuple[str, Table]], options: ReadOptions, notes: N
     columns = parts[0].columns if len(parts) == 1 else stack([part.columns for part in parts])
     offsets = np.cumsum([0, *(len(part.order) for part in parts[:-1])])
     order = np.concatenate([part.order + at for part, at in zip(parts, offsets, strict=True)])
+    if not any(map(str.strip, columns["text"])):
+        raise InputError(f"{whole} has no text in any row. Is --text-column the right column?")
+    columns["speaker"] = _unify_spellings(columns["speaker"], notes)
     if options.split_sentences:
         columns, order = split_turns(columns, order, notes)
     if label_column and not any(columns[label_column]):
@@ -144,6 +155,14 @@ def _check_texts(table: Table, texts: Column, notes: Notes) -> None:
             f"{table.where(int(lengths.argmax()))} has {lengths.max():,} characters of text; the "
             f"most in one utterance is {MAX_UTTERANCE_CHARACTERS:,}. Split it into several."
         )
+    # Records of two kinds in one file put their text under different names.
+    for rival in matching(table.columns, NAMES["text"]) if not lengths.all() else ():
+        elsewhere = text_column(table.columns[rival]) != ""
+        if elsewhere.any() and not lengths[elsewhere].any() and lengths.any():
+            raise InputError(
+                f"{table.where(int(elsewhere.argmax()))} has its text under {quote(rival)}, unlike "
+                "the other rows. Use one name throughout."
+            )
     notes.count("Kept # utterance(s) with no text.", int((lengths == 0).sum()))
 
 
@@ -169,6 +188,20 @@ def _dialogue_ids(name: str, table: Table, column: str | None, notes: Notes) -> 
         )
     notes.count("Gave # row(s) with no dialogue id the one above.", int((~written).sum()))
     return ids[written][np.cumsum(written) - 1]
+
+
+def _unify_spellings(speakers: Column, notes: Notes) -> Column:
+    """Spell ``ANN`` and ``Ann`` as the commoner of the two, so that they are one speaker."""
+    uses = Counter(speakers)
+    usual: dict[str, str] = {}
+    spellings = {
+        name: usual.setdefault(simplify_case(name), name) for name, _ in uses.most_common()
+    }
+    if len(usual) == len(uses):
+        return speakers
+    changes = [f"{quote(old)} as {quote(new)}" for old, new in spellings.items() if old != new]
+    notes.say(f"Read the speaker {abridge(changes, 3)}")
+    return text_column([spellings[name] for name in speakers])
 
 
 def _keep_dialogues_apart(parts: Sequence[Part], notes: Notes) -> None:

@@ -1,8 +1,10 @@
 """Which column holds what, and which row of a grid is its header."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from dialact.models.errors import InputError
 from dialact.readers.notes import abridge, quote
@@ -52,14 +54,24 @@ HEADER_SEARCH_ROWS = 50
 
 def simplify(name: str) -> str:
     """Reduce a name so that ``Dialogue ID``, ``dialogueId`` and ``dialogue_id`` are equal."""
-    return re.sub(r"[\s_.-]+", "", name).casefold()
+    return re.sub(r"[\s_.-]+", "", simplify_case(name))
+
+
+def simplify_case(name: str) -> str:
+    """Reduce a name so that its case, its width and how its accents are stored do not matter."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def matching(names: Iterable[str], usual: Iterable[str]) -> list[str]:
     """Return the names that are among the usual ones, the surest first."""
-    ranks = {simplify(name): rank for rank, name in enumerate(usual)}
+    ranks = _ranks(tuple(usual))
     found = [name for name in names if simplify(name) in ranks]
     return sorted(found, key=lambda name: ranks[simplify(name)])
+
+
+@cache
+def _ranks(names: tuple[str, ...]) -> dict[str, int]:
+    return {simplify(name): rank for rank, name in enumerate(names)}
 
 
 def find_column(

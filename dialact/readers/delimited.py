@@ -161,24 +161,33 @@ def _quoted_rows(
 def _holds_rows(cells: list[str], before: list[str], layout: Layout) -> bool:
     """Whether a cell of several lines is really the end of one row and the start of others.
 
-    Two stray quotes can pair up into a well-formed cell. Its first line then ends with the rest
-    of a row, and its next line opens with the start of one, in cells like those of nearby rows.
+    Two stray quotes can pair up into a well-formed cell. Its lines then have the separators that
+    such rows would, and these differ from the commas of prose: either no space follows them, or
+    they part cells like those of the rows nearby.
     """
     separator, width = layout.separator, len(layout.header)
+    unspaced = re.compile(rf"{re.escape(separator)}(?! |\d{{3}}\b)")
     nearby = [cells, *(line.split(separator) for line in before)]
     seen = {(column, _shape(cell)) for row in nearby for column, cell in enumerate(row)}
     for column, cell in enumerate(cells):
-        first, *rest = [line.split(separator) for line in cell.split("\n") if line] or [[]]
+        if "\n" not in cell or width == 1:
+            continue
+        first, *middle, last = cell.split("\n")
         after = width - 1 - column
-        if rest and len(first) > after and len(rest[0]) > column:
-            hidden = [
-                *enumerate(rest[0][:column]),
-                *enumerate(first[len(first) - after :], column + 1),
-            ]
-            if any(
-                separator == "\t" or (value and (at, _shape(value)) in seen) for at, value in hidden
-            ):
-                return True
+        needs = [(first, after), *((line, width - 1) for line in middle if line), (last, column)]
+        if any(line.count(separator) < need for line, need in needs):
+            continue
+        hidden = [
+            *enumerate(first.rsplit(separator, after)[1:], column + 1),
+            *enumerate(last.split(separator)[:column]),
+        ]
+        if (
+            separator == "\t"
+            or layout.padded
+            or all(unspaced.search(line) for line, need in needs if need)
+            or all((at, _shape(value)) in seen for at, value in hidden)
+        ):
+            return True
     return False
 
 

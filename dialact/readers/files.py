@@ -77,7 +77,7 @@ def _walk(
     paths: list[Path], options: ReadOptions, notes: Notes, visited: set[Path], named: bool
 ) -> Iterator[Path]:
     for path in paths:
-        if not named and path.name.startswith((".", "~$", "__MACOSX")):
+        if path.name.startswith(("~$", "__MACOSX")) or (path.name[:1] == "." and not named):
             continue
         if _is_result(path):
             notes.say("Passed over dialact's own results", str(path))

@@ -13,7 +13,7 @@ from dialact.readers.options import FORMATS, ReadOptions
 from dialact.readers.plain import read_plain
 from dialact.readers.records import read_json
 from dialact.readers.switchboard import clean_switchboard, is_switchboard
-from dialact.readers.table import Table
+from dialact.readers.table import Table, check_size
 
 
 def read_file(
@@ -50,6 +50,8 @@ def _read_text_file(
     source, text = str(path), read_text(path, options.encoding)
     if not text or text.isspace():
         return Table.from_records(source, [])
+    # Counting lines refuses a huge file before any of it is parsed.
+    check_size(source, text.count("\n{" if format == "json" else "\n") - 1)
     if format == "json":
         return read_json(source, text, options, notes)
     # These two import their parsers, which a plain table should not wait for.

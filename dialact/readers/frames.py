@@ -18,7 +18,7 @@ from dialact.readers.grid import name_columns, read_grid
 from dialact.readers.notes import Notes, abridge, quote
 from dialact.readers.options import ReadOptions
 from dialact.readers.records import holds_dialogue, read_records
-from dialact.readers.table import Table, cell_text, check_size, text_column
+from dialact.readers.table import Column, Table, cell_text, check_size, text_column
 
 
 def read_frame(
@@ -30,7 +30,7 @@ def read_frame(
     if named_levels:
         frame = frame.reset_index(named_levels)
     header = [str(name) for name in frame.columns]
-    columns = [frame.iloc[:, at].to_numpy(copy=True) for at in range(len(header))]
+    columns = [_values(column) for _, column in frame.items()]
     named = name_columns(source, header, columns, expected)
     if len(frame) and holds_dialogue({name: values[0] for name, values in named.items()}):
         rows = (dict(zip(named, row, strict=True)) for row in zip(*named.values(), strict=True))
@@ -39,6 +39,12 @@ def read_frame(
     filled = frame.notna().any(axis=1).to_numpy()
     notes.left_out("empty row(s)", int((~filled).sum()))
     return table.select(filled)
+
+
+def _values(column: pd.Series) -> Column:
+    """Copy a column. NumPy's own types would round large ids beside gaps, and lose time zones."""
+    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+    return np.asarray(column.to_numpy(None if plain else object, copy=True))
 
 
 def read_parquet(path: Path, options: ReadOptions, expected: HeaderNames, notes: Notes) -> Table:
@@ -87,7 +93,7 @@ def read_workbook(
             notes.left_out(
                 "hidden sheet(s)", (len(book.sheet_names) - len(shown)) * (names is shown)
             )
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise _unreadable(path, "a workbook", error) from error
 
@@ -112,7 +118,7 @@ def read_workbook(
 
 def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
     if sheet.start is not None:
-        for row in sheet.iter_rows():
+        for row in sheet.iter_rows(preserve_errors=True):
             yield [cell_text(value) for value in row]
 
 

@@ -23,11 +23,15 @@ class Notes:
         """Note a sentence, without its full stop, and a place where it applies."""
         self._places.setdefault(sentence, []).extend([where] if where else [])
 
-    def sentences(self) -> tuple[str, ...]:
-        """Return the notes as plain sentences."""
+    def omissions(self) -> list[str]:
+        """Return the sentence on what was left out, if anything was."""
         things = [_number(f"# {what}", count) for what, count in (+self._left_out).items()]
+        return [f"Left out: {', '.join(things)}."] if things else []
+
+    def sentences(self) -> tuple[str, ...]:
+        """Return all the notes as plain sentences."""
         return (
-            *([f"Left out: {', '.join(things)}."] if things else []),
+            *self.omissions(),
             *(_number(sentence, count) for sentence, count in (+self._counts).items()),
             *(
                 f"{sentence} ({abridge(places, 2, '; ')})." if places else f"{sentence}."

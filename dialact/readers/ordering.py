@@ -33,7 +33,7 @@ def spoken_order(
     ids = dialogues[grouped]
     keys = {}
     for name in names:
-        if (found := _sort_keys(table, name, grouped, ids, chosen, notes)) is not None:
+        if (found := _sort_keys(table, name, grouped, ids, chosen, not keys, notes)) is not None:
             keys[name] = found
             if not pd.DataFrame({0: ids, **keys}).duplicated().any():
                 break
@@ -76,7 +76,7 @@ def _check_restarts(table: Table, name: str, keys: Keys, grouped: Rows, ids: Row
 
 
 def _sort_keys(
-    table: Table, name: str, grouped: Rows, ids: Rows, chosen: bool, notes: Notes
+    table: Table, name: str, grouped: Rows, ids: Rows, chosen: bool, leads: bool, notes: Notes
 ) -> Keys | None:
     """Return a number for each of the grouped rows, or None if the column gives no order.
 
@@ -88,7 +88,7 @@ def _sort_keys(
         if any(values):
             notes.say(f"Did not sort by {quote(name)}: it holds no numbers or times", table.source)
         return None
-    if any(":" in value for value in values[:5]):
+    if leads and any(":" in value for value in values[:5]):
         meanings = [_past_midnight(keys, ids) for keys in meanings]
     for keys in meanings:
         known = ~np.isnan(keys)
@@ -107,7 +107,7 @@ def _sort_keys(
     first, last = (np.lexsort([keys, ids]) for keys in (meanings[0], meanings[-1]))
     if np.any(first != last):
         raise problem(
-            first[(first != last).argmax()],
+            int((meanings[0] != meanings[-1]).argmax()),
             "can be read in two ways that order the rows differently. Write dates as 2024-12-31 "
             "and numbers as 1234.5",
         )

@@ -66,11 +66,12 @@ def read_plain(source: str, name: str, lines: list[str], notes: Notes) -> Table:
 
 
 def _turns(lines: list[str], notes: Notes) -> list[Turn]:
-    numbered = [(place, text) for place, line in enumerate(lines, 1) if (text := line.strip())]
-    labelled = split_labels([text for _, text in numbered])
+    texts = [line.strip() for line in lines]
     turns: list[Turn] = []
     last_place, divided = 0, False
-    for (place, text), line in zip(numbered, labelled, strict=True):
+    for place, (text, line) in enumerate(zip(texts, split_labels(texts), strict=True), 1):
+        if not text:
+            continue
         if DIVIDER.fullmatch(text):
             divided = True
         elif not turns and (line.speaker is None or FRONT_MATTER.fullmatch(line.speaker)):

@@ -76,10 +76,8 @@ def _unwrap(document: Any, options: ReadOptions) -> Sequence[Any]:
         ]
     for key in matching(document, WRAPPERS):
         inside = document[key]
-        if _is_list(inside) and inside:
-            holds_dialogues = _is_list(inside[0]) and key not in MESSAGE_LISTS
-            if holds_dialogues or _messages_key(inside[0]) or key.casefold() not in MESSAGE_LISTS:
-                return list(inside)
+        if _is_list(inside) and inside and not _is_one_dialogue(key, inside[0]):
+            return list(inside)
     values = list(document.values())
     if find_column(document, "text") or options.column("text") in document:
         if all(isinstance(column, dict) for column in values):  # As pandas writes by default.
@@ -97,6 +95,15 @@ def _unwrap(document: Any, options: ReadOptions) -> Sequence[Any]:
             for key, one in document.items()
         ]
     return [document]
+
+
+def _is_one_dialogue(key: str, first: Any) -> bool:
+    """Whether the list under this key holds messages, rather than rows or whole dialogues."""
+    if not matching([key], MESSAGE_LISTS):
+        return False
+    if isinstance(first, dict):
+        return not (_messages_key(first) or matching(first, DIALOGUE_NAMES))
+    return not (_is_list(first) and any(isinstance(message, dict | list) for message in first))
 
 
 def _holds_objects(columns: list[Any]) -> bool:

@@ -31,22 +31,32 @@ class Line(NamedTuple):
 
 
 def split_labels(lines: Sequence[str]) -> list[Line]:
-    """Take the speaker off each line that has one. The lines are stripped, and none is blank.
+    """Take the speaker off each stripped line that has one.
 
-    A label counts if it has a time, or comes back, or looks like a name and does not follow an
-    unfinished sentence.
+    A label counts if it has a time, or comes back, or looks like a name and stands where a turn
+    can begin, which is not in the middle of a sentence.
     """
     found = [_label(line) for line in lines]
-    uses = Counter(line.speaker for line in found)
-    dense = uses[None] <= 0.1 * len(lines)
+    uses = Counter(line.speaker for line, text in zip(found, lines, strict=True) if text)
+    dense = uses[None] <= 0.1 * uses.total()
+    begun = False
     for at, line in enumerate(found):
-        if line.speaker is not None:
-            fresh = at == 0 or found[at - 1].speaker is not None or ends_sentence(lines[at - 1])
-            named = _looks_like_name(line.speaker)
-            returns = uses[line.speaker] > (1 if named or dense else 2)
-            if not (line.time or returns or (named and fresh)):
-                found[at] = Line(lines[at])
+        if line.speaker is None:
+            continue
+        named = _looks_like_name(line.speaker)
+        returns = uses[line.speaker] > (1 if named or dense else 2)
+        if line.time or returns or (named and (not begun or _is_finished(found[at - 1]))):
+            begun = True
+        else:
+            found[at] = Line(lines[at])
     return found
+
+
+def _is_finished(line: Line) -> bool:
+    """Whether a line is blank, a turn on one line, or the end of a sentence."""
+    if line.speaker is not None:
+        return bool(line.text)
+    return not line.text or ends_sentence(line.text)
 
 
 def _label(line: str) -> Line:

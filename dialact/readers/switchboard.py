@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
+from dialact.readers.columns import matching
 from dialact.readers.notes import Notes
 from dialact.readers.sentences import close_gaps
 from dialact.readers.table import Table, text_column
 
-SIGNATURE = {"conversation_no", "transcript_index", "act_tag", "caller", "text"}
+SIGNATURE = ("text", "conversation_no", "transcript_index", "act_tag", "caller")
 # Parses and file names, which are several times the size of the text.
 UNUSED = ("pos", "trees", "ptb_treenumbers", "ptb_basename", "swda_filename")
 MARKUP = re.compile(
@@ -24,12 +25,13 @@ MARKUP = re.compile(
 
 def is_switchboard(table: Table) -> bool:
     """Whether a table has the columns of Switchboard's CSV."""
-    return table.columns.keys() >= SIGNATURE
+    return len(matching(table.columns, SIGNATURE)) == len(SIGNATURE)
 
 
 def clean_switchboard(table: Table, notes: Notes) -> Table:
     """Remove the markup, and keep every word: fillers and repairs were spoken."""
     notes.say("Removed Switchboard's transcription markup and parses")
-    columns = {name: values for name, values in table.columns.items() if name not in UNUSED}
-    columns["text"] = text_column([close_gaps(MARKUP.sub(" ", text)) for text in columns["text"]])
+    unused, (name, *_) = matching(table.columns, UNUSED), matching(table.columns, SIGNATURE)
+    columns = {name: values for name, values in table.columns.items() if name not in unused}
+    columns[name] = text_column([close_gaps(MARKUP.sub(" ", text)) for text in columns[name]])
     return replace(table, columns=columns)

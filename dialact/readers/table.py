@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -122,9 +123,12 @@ def constant(text: str, size: int) -> Column:
 def text_column(values: Sequence[Any] | Column) -> Column:
     """Return values as a column of strings in which equal strings share their memory."""
     shared: dict[str, str] = {}
-    if set(map(type, values)) != {str}:
-        values = [cell_text(value) for value in values]
-    return np.fromiter(map(shared.setdefault, values, values), object, len(values))
+    texts = _as_strings(values)
+    return np.fromiter(map(shared.setdefault, texts, texts), object, len(texts))
+
+
+def _as_strings(values: Sequence[Any] | Column) -> Sequence[str] | Column:
+    return values if set(map(type, values)) == {str} else [cell_text(value) for value in values]
 
 
 def cell_text(value: Any) -> str:
@@ -145,5 +149,7 @@ def cell_text(value: Any) -> str:
 
 
 def stripped(values: Column) -> Column:
-    """Return a column of names as strings without the spaces around them."""
-    return np.fromiter(map(str.strip, text_column(values)), object, len(values))
+    """Return a column of names as strings, with composed accents and no spaces around them."""
+    names = _as_strings(values)
+    tidy = {name: unicodedata.normalize("NFC", name.strip()) for name in set(names)}
+    return np.fromiter(map(tidy.get, names), object, len(names))

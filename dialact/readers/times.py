@@ -3,6 +3,7 @@
 Each function gives NaN for the values that it cannot read.
 """
 
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -14,15 +15,18 @@ Numbers = Float[np.ndarray, " value"]
 
 DAY = 24 * 3600
 CLOCK = r"(?i)^\[?(\d+):(\d\d)(?::(\d\d))?([.,]\d+)?\s*(?:([ap])\.?m\.?)?\]?$"
+THOUSANDS = re.compile(r"\d{0,3}(\.\d{3})*")
+"""If every value fits this, 1.200 may be a thousand and two hundred."""
 SHORT_DATE = r"^(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:,?\s+(.+))?$"
 
 
 def readings(values: pd.Series) -> Iterator[list[Numbers]]:
     """Yield, for one way of writing after another, each meaning that the values could have."""
-    yield [_numbers(values)]
-    yield [_seconds(values, "ISO8601")]
-    yield [clock_times(values)]
-    yield _short_dates(values)
+    if not all(map(THOUSANDS.fullmatch, values)):
+        yield [_numbers(values)]
+        yield [_seconds(values, "ISO8601")]
+        yield [_clock_times(values)]
+        yield _short_dates(values)
     yield [_grouped_numbers(values, ",", "."), _grouped_numbers(values, ".", ",")]
     yield [_numbered_ids(values)]
     # Only a month's name makes a free-form date certain.
@@ -44,10 +48,11 @@ def _grouped_numbers(values: pd.Series, thousands: str, point: str) -> Numbers:
 def _seconds(values: pd.Series, format: str) -> Numbers:
     with warnings.catch_warnings(action="ignore"):  # pandas warns of zones that it does not know.
         times = pd.to_datetime(values, format=format, errors="coerce", utc=True)
-    return np.asarray((times - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), float)
+    instants = times.dt.tz_localize(None).to_numpy("datetime64[us]")
+    return np.asarray((instants - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
 
 
-def clock_times(values: pd.Series) -> Numbers:
+def _clock_times(values: pd.Series) -> Numbers:
     """Read ``1:02:03.5``, ``59:30`` or ``3:04 PM`` as seconds."""
     parts = values.str.extract(CLOCK)
     first, second, third = (_numbers(parts[at]) for at in range(3))
@@ -70,7 +75,7 @@ def _short_dates(values: pd.Series) -> list[Numbers]:
         (first + "-" + second + "-" + third).where(first.str.len() == 4, year + "-" + month_day)
         for month_day in (first + "-" + second, second + "-" + first)
     ]
-    return [_seconds(date, "%Y-%m-%d") + clock_times(times) for date in dates]
+    return [_seconds(date, "%Y-%m-%d") + _clock_times(times) for date in dates]
 
 
 def _numbered_ids(values: pd.Series) -> Numbers:

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from dialact.models.errors import InputError
+from dialact.readers import as_corpus, read
+
+
+def test_the_two_orders_undo_each_other(spoken):
+    corpus = as_corpus(pd.DataFrame({"dialogue": list("babab"), "text": list("vwxyz")}))
+    assert spoken(corpus, "text") == [list("vxz"), list("wy")]
+    values = np.arange(10).reshape(5, 2)
+    assert corpus.in_dialogue_order(values)[:, 0].tolist() == [0, 4, 8, 2, 6]
+    assert np.array_equal(corpus.in_input_order(corpus.in_dialogue_order(values)), values)
+    assert repr(corpus).startswith("<Corpus: 5 utterances in 2 dialogues>")
+
+
+def test_flags_name_unusual_columns_and_no_column_is_lost(write):
+    path = write("a.csv", "k,by,said,text,cluster,confidence\n1,A,hi,other,c1,0.5\n")
+    corpus = read(
+        path, dialogue_column="K", speaker_column="by", text_column="said", label_column="cluster"
+    )
+    assert corpus.table.iloc[0].to_dict() == {
+        **{"dialogue": "1", "speaker": "A", "text": "hi"},
+        **{"input_text": "other", "input_cluster": "c1", "input_confidence": "0.5"},
+    }
+    assert corpus.reference_names == ("c1",)
+
+
+def test_a_column_can_be_switched_off(write):
+    corpus = read(write("a.csv", "text,label\nhi,spam\n"), label_column="none")
+    assert corpus.reference is None
+    assert corpus.table["label"].tolist() == ["spam"]
+
+
+def test_an_empty_label_column_scores_nothing(write):
+    assert read(write("a.csv", "text,act\nhi,\n")).label_column is None
+
+
+def test_missing_dialogues_and_speakers_are_noted(write, spoken):
+    corpus = read(write("call.csv", "text\nhi\nho\n"))
+    assert spoken(corpus, "dialogue", "speaker") == [[("call", ""), ("call", "")]]
+    assert "--dialogue-column" in corpus.notes[0]
+    assert "--speaker-column" in corpus.notes[1]
+
+
+def test_an_id_on_the_first_row_only_runs_down(write, spoken):
+    corpus = read(write("a.csv", "dialogue,text\n1,a\n,b\n2,c\n,d\n"))
+    assert spoken(corpus, "text") == [["a", "b"], ["c", "d"]]
+
+
+def test_a_gap_among_repeated_ids_is_refused(write, refusal):
+    assert "line 4 has nothing" in refusal(write("a.csv", "dialogue,text\n1,a\n1,b\n,c\n2,d\n"))
+
+
+def test_spellings_of_one_speaker_are_one_speaker(write):
+    corpus = read(write("a.csv", "speaker,text\nZOË,a\nZoë ,b\nZoe\u0308,c\nZoe,d\n"))
+    assert corpus.table["speaker"].tolist() == ["Zoë", "Zoë", "Zoë", "Zoe"]
+
+
+def test_equal_ids_in_two_files_are_two_dialogues_with_one_label_column(write, spoken):
+    first = write("a.csv", "dialogue,text,act\n1,a,x\n")
+    corpus = read(first, write("b.tsv", "dialogue\ttext\tLabel\n1\tb\ty\n"), write("c.txt", "A: c"))
+    assert spoken(corpus, "dialogue") == [["a/1"], ["b/1"], ["c"]]
+    assert corpus.reference.tolist() == [0, 1, -1]
+
+
+def test_distinct_ids_in_two_files_stay_as_they_are(write):
+    corpus = read(write("a.csv", "dialogue,text\n1,a\n"), write("b.csv", "dialogue,text\n2,b\n"))
+    assert corpus.table["dialogue"].tolist() == ["1", "2"]
+
+
+def test_a_frame_keeps_its_values_and_is_not_changed():
+    frame = pd.DataFrame(
+        {
+            "Dialogue": [1.0, 1.0, None, 2.0],
+            "Text": ["NA", None, None, 7],
+            "act": pd.Categorical(["x", None, None, "y"]),
+            "score": [0.5, 1.5, None, 2.5],
+        },
+        index=[9, 9, 4, 1],
+    )
+    before = frame.copy()
+    corpus = as_corpus(frame)
+    assert corpus.table.to_numpy().tolist() == [
+        ["1", "", "NA", "x", 0.5],
+        ["1", "", "", "", 1.5],
+        ["2", "", "7", "y", 2.5],
+    ]
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_frames_named_index_counts_as_columns(spoken):
+    frame = pd.DataFrame({"dialogue": [1, 1, 2], "turn": [2, 1, 1], "text": list("abc")})
+    assert spoken(as_corpus(frame.set_index(["dialogue", "turn"])), "text") == [["b", "a"], ["c"]]
+
+
+def test_lists_take_strings_tuples_and_mappings(spoken):
+    corpus = as_corpus(
+        [["a", "b"], [], [("A", "c"), ("B", "d", "ask")], [{"speaker": "C", "text": "e"}]]
+    )
+    assert spoken(corpus) == [[("", "a"), ("", "b")], [("A", "c"), ("B", "d")], [("C", "e")]]
+    assert corpus.reference.tolist() == [-1, -1, -1, 0, -1]
+    assert as_corpus(corpus) is corpus
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "expected"),
+    [
+        ([], {}, "no utterances"),
+        (pd.DataFrame(), {}, "no utterances"),
+        (["Hello", "Hi"], {}, "list of dialogues"),
+        ([[3]], {}, "item 1 has the utterance '3'"),
+        ([["a", {"utterance": "b"}]], {}, "its text under 'utterance'"),
+        (7, {}, "from a int"),
+        ([["a"]], {"txt": "x"}, "no option 'txt'"),
+        ([["a"]], {"encoding": "hex"}, "no text encoding"),
+        ([["a"]], {"separator": "::"}, "one character"),
+        ([["a"]], {"format": "doc"}, "format setting"),
+        ([["a"]], {"speaker_column": "by"}, "no column 'by'"),
+        ([["a" * 1_000_001]], {}, "the most in one utterance"),
+    ],
+)
+def test_bad_data_or_options_are_refused(data, options, expected):
+    with pytest.raises(InputError, match=expected):
+        as_corpus(data, **options)

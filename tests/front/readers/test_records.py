@@ -1,0 +1,123 @@
+import json
+
+import pandas as pd
+import pytest
+
+from dialact.readers import as_corpus, read
+
+FRAME = pd.DataFrame({"dialogue": [1, 2, 1], "speaker": list("ABC"), "text": ["007", "NA", "é"]})
+TURNS = [[{"speaker": "A", "text": "007"}, {"speaker": "C", "text": "é"}], [["B", "NA"]]]
+SHAPES = {
+    "records": FRAME.to_json(orient="records", indent=1),
+    "lines": FRAME.to_json(orient="records", lines=True).replace("\n", "\r\n\r\n"),
+    "columns": FRAME.to_json(),
+    "split": FRAME.to_json(orient="split"),
+    "index": FRAME.to_json(orient="index"),
+    "lists": json.dumps(FRAME.to_dict("list")),
+    "wrapped": json.dumps({"version": 1, "data": FRAME.to_dict("records")}),
+    "rows under utterances": json.dumps({"utterances": FRAME.to_dict("records")}),
+    "nested": json.dumps(TURNS),
+    "by id": json.dumps({"x": TURNS[0], "y": TURNS[1]}),
+    "turns": json.dumps({"dialogues": [{"id": "same", "turns": turns} for turns in TURNS]}),
+}
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def chat(*messages, **fields):
+    return {"messages": [{"role": role, "content": said} for role, said in messages], **fields}
+
+
+@pytest.mark.parametrize("content", SHAPES.values(), ids=SHAPES)
+def test_every_usual_shape_of_json_gives_the_same_dialogues(write, spoken, content):
+    assert spoken(read(write("a.json", content))) == [[("A", "007"), ("C", "é")], [("B", "NA")]]
+
+
+def test_prompts_tools_and_reasoning_are_left_out_and_counted(write, spoken):
+    record = chat(
+        ("system", "Be brief."),
+        ("user", [{"type": "text", "text": "Weather?"}, {"type": "image_url", "image_url": {}}]),
+        ("assistant", None),
+        ("tool", "{}"),
+        ("assistant", "<think>\nHmm.\n</think>\nSunny."),
+        ("user", ""),
+        ("user", "What does the <think> tag do?"),
+        label=True,
+    )
+    record["messages"][2]["tool_calls"] = [{"id": "a"}, {"id": "b"}]
+    corpus = read(write("a.jsonl", lines(record, chat(("system", "Nothing else.")))))
+    assert spoken(corpus, "text") == [["Weather?", "Sunny.", "", "What does the <think> tag do?"]]
+    assert corpus.label_column is None
+    assert corpus.notes[0] == (
+        "Left out: 2 system prompts, 1 attachment, 2 tool calls, 1 tool result, "
+        "1 passage of reasoning, 1 dialogue with no speech."
+    )
+
+
+def test_sharegpt_is_read_without_its_function_calls(write, spoken):
+    turns = [("human", "Hi"), ("function_call", "{}"), ("observation", "{}"), ("gpt", "Done")]
+    record = {"id": "c1", "conversations": [{"from": who, "value": said} for who, said in turns]}
+    corpus = read(write("a.json", json.dumps([record])))
+    assert spoken(corpus, "dialogue", "speaker", "text") == [
+        [("c1", "human", "Hi"), ("c1", "gpt", "Done")]
+    ]
+
+
+def test_a_system_that_answers_is_a_speaker(spoken):
+    corpus = as_corpus([chat(("system", "Welcome"), ("user", "A ticket"), ("system", "Where to?"))])
+    assert spoken(corpus, "speaker") == [["system", "user", "system"]]
+    rows = pd.DataFrame({"role": ["system", "user"], "content": ["Welcome", "Hi"]})
+    assert len(as_corpus(rows)) == 2
+
+
+def test_a_flat_export_of_messages_loses_its_prompts_too(write, spoken):
+    path = write("a.csv", "role,content\nsystem,Be brief\nuser,Hi\ntool,{}\nassistant,Hello\n")
+    assert spoken(read(path), "text") == [["Hi", "Hello"]]
+
+
+def test_a_frame_may_hold_a_column_of_messages(spoken):
+    frame = pd.DataFrame([chat(("user", "a"), ("assistant", "b")), chat(("user", "c"))])
+    assert spoken(as_corpus(frame), "text") == [["a", "b"], ["c"]]
+
+
+def test_half_an_emoji_becomes_a_character_that_can_be_saved(write):
+    path = write("a.jsonl", lines({"text": "cut \ud83d"}, {"text": "😀 \\ud83d"}))
+    assert read(path).table["text"].tolist() == ["cut \ufffd", "😀 \\ud83d"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('{"text": "a"}\n{"text": "b\n', "line 2 is not valid JSON"),
+        ('{"text": "a"}\n{"text": "b"\n{"text": "c"}\n', "in the value from line 2"),
+        ('{"text": "a"}\n\n"b"\n', "line 3 is 'b', not a row"),
+        (lines(chat(("user", "a")), {"prompt": "b"}), "line 2 has no list of messages"),
+        ('{"said": "a"}', "no text column"),
+        ("[" * 100_000, "too deep"),
+        ("[]", "no utterances"),
+        (lines(chat(("system", "a"))), "no utterances. Left out: 1 system prompt"),
+    ],
+    ids=range(8),
+)
+def test_bad_json_is_refused_with_its_place(write, refusal, content, expected):
+    assert expected in refusal(write("a.jsonl", content))
+
+
+@pytest.mark.parametrize("times", [(10, 1, 9), (None, None, None)])
+def test_a_convokit_folder_is_ordered_by_time_or_else_by_replies(write, spoken, tmp_path, times):
+    replies = [("u3", "u2"), ("u1", None), ("u2", "u1")]
+    utterances = [
+        {"id": name, "conversation_id": "u1", "text": name, "speaker": "s", "reply-to": parent}
+        | {"timestamp": time, "meta": {"act": "x", "parse": [1], "blob": "<##bin{0}&&@**>"}}
+        for (name, parent), time in zip(replies, times, strict=True)
+    ]
+    write("corpus/utterances.jsonl", lines(*utterances))
+    for name in ("index", "speakers", "conversations", "corpus"):
+        write(f"corpus/{name}.json", "{}")
+    for path in (tmp_path, tmp_path / "corpus", tmp_path / "corpus/*"):
+        corpus = read(path)
+        assert spoken(corpus, "text") == [["u1", "u2", "u3"]]
+        assert corpus.label_column == "act"
+        assert not {"parse", "blob"} & set(corpus.table)
