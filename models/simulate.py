@@ -29,7 +29,7 @@ def from_prior(rng: np.random.Generator, model: Model, like: Dialogues) -> Simul
     """
     hyper = draw_hyperparameters(rng, model, like.num_views)
     labels = prior_partition(rng, model, like, hyper)
-    smoothing = np.array([hyper[name] for name in _smoothing_names(like.num_views)])
+    smoothing = np.array([hyper[name] for name in view_names("smoothing", like.num_views)])
     pseudo_counts = smoothing[like.views] * base_measure(model, like)
     words = np.concatenate(
         [
@@ -53,13 +53,14 @@ def draw_hyperparameters(
         hyper["transition_concentration"] = draw(
             model.transition_concentration_prior, model.transition_concentration
         )
-    for name in _smoothing_names(num_views):
+    for name in view_names("smoothing", num_views):
         hyper[name] = draw(model.smoothing_prior, model.smoothing)
     return hyper
 
 
-def _smoothing_names(num_views: int) -> list[str]:
-    return ["smoothing"] if num_views == 1 else [f"smoothing_{v}" for v in range(num_views)]
+def view_names(name: str, num_views: int) -> list[str]:
+    """Name a quantity that each view has, as traces do: numbered, unless there is one view."""
+    return [name] if num_views == 1 else [f"{name}_{view}" for view in range(num_views)]
 
 
 def prior_partition(
@@ -138,13 +139,18 @@ def emit(
     # End to end, every distribution of every cluster is one stretch of a single cumulative sum.
     cumulative = np.append(0, np.cumsum(word_probabilities.T, dtype=float))
     edges = np.searchsorted(like.views, np.arange(like.num_views + 1))
-    utterances, views = like.token_utterances.astype(np.int64), like.views[like.tokens]
-    origin = labels[utterances].astype(np.int64) * like.num_words
+    views = like.views[like.tokens]
+    origin = labels[like.token_utterances].astype(np.int64) * like.num_words
     first, end = origin + edges[views], origin + edges[views + 1]
     points = rng.uniform(cumulative[first], cumulative[end])
     words = np.minimum(np.searchsorted(cumulative, points, "right"), end) - 1 - origin
-    tokens = np.sort(utterances * like.num_words + words) % like.num_words
-    return replace(like, tokens=tokens.astype(np.int32))
+    return with_words(like, words)
+
+
+def with_words(like: Dialogues, words: Int[np.ndarray, " token"]) -> Dialogues:
+    """Put simulated words in place of the tokens of `like`, sorted within each utterance."""
+    keys = like.token_utterances.astype(np.int64) * like.num_words + np.asarray(words)
+    return replace(like, tokens=(np.sort(keys) % like.num_words).astype(np.int32))
 
 
 def separated(
