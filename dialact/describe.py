@@ -10,8 +10,8 @@ from jaxtyping import Float, Int
 from scipy import sparse
 
 from dialact.corpus import Corpus
-from dialact.features.tokens import Tokens, number
-from dialact.keywords import distinctive_words, presence, readable_words, top_of_rows
+from dialact.features.tokens import number
+from dialact.keywords import distinctive_words, membership, presence, top_of_rows, words_of
 from dialact.models.data import Dialogues
 
 NUM_TYPICAL, NUM_BORDERLINE, NUM_SHARES = 5, 3, 5
@@ -97,17 +97,12 @@ def describe_acts(
     labels = corpus.in_dialogue_order(labels).astype(np.int64)
     confidence = corpus.in_dialogue_order(confidence).astype(float)
     texts = corpus.in_dialogue_order(corpus.table["text"])
-    if data is not None and not texts.any():
-        tokens = Tokens(data.tokens, data.offsets, [f"#{w}" for w in range(data.num_words)])
-    else:
-        tokens = readable_words(texts)
+    tokens = words_of(corpus, data)
     contains = presence(tokens)
 
     num_acts = len(names)
     sizes = np.bincount(labels, minlength=num_acts)
-    members = sparse.csr_array(
-        (np.ones(len(labels)), (labels, np.arange(len(labels)))), (num_acts, len(labels))
-    )
+    members = membership(labels, num_acts)
     means = sparse.diags_array(1 / np.maximum(sizes, 1)) @ members
     starts, ends = corpus.starts, np.roll(corpus.starts, -1)
     speaker_codes, speakers = number(corpus.in_dialogue_order(corpus.table["speaker"]))

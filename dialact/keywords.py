@@ -8,8 +8,10 @@ import regex
 from jaxtyping import Bool, Int
 from scipy import sparse
 
+from dialact.corpus import Corpus
 from dialact.features.tokenise import tokenise
 from dialact.features.tokens import Tokens, number
+from dialact.models.data import Dialogues
 
 NUM_WORDS = 10
 
@@ -24,6 +26,14 @@ _CHARACTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{lb=SA}]")
 _ENDS_IN_KANA = regex.compile(r"(?![おご]$).*\p{Hiragana}")
 _STARTS_WORD = regex.compile(r"[おご]?\p{Han}")
 _SAYS_NOTHING = regex.compile(r"[\p{P}--[?!¿¡؟]]+|\p{Hiragana}", regex.V1)
+
+
+def words_of(corpus: Corpus, data: Dialogues | None) -> Tokens:
+    """Return `readable_words` in dialogue order or, with no text, the columns of the counts."""
+    texts = corpus.in_dialogue_order(corpus.table["text"])
+    if data is None or any(texts):
+        return readable_words(texts)
+    return Tokens(data.tokens, data.offsets, [f"#{word}" for word in range(data.num_words)])
 
 
 def readable_words(texts: Iterable[str]) -> Tokens:
@@ -67,6 +77,12 @@ def _join_neighbours(tokens: Tokens, first: Int[np.ndarray, " pair"]) -> Tokens:
     ids[first[joins]] = len(tokens.words) + kind
     keep[first[joins] + 1] = False
     return Tokens(codes[ids], tokens.offsets, words).where(keep)
+
+
+def membership(labels: Int[np.ndarray, " utterance"], num_acts: int) -> sparse.csr_array:
+    """Return the acts × utterances matrix with 1 where an utterance is in an act."""
+    cells = labels, np.arange(len(labels))
+    return sparse.csr_array((np.ones(len(labels)), cells), (num_acts, len(labels)))
 
 
 def presence(tokens: Tokens) -> sparse.csr_array:

@@ -46,7 +46,7 @@ def to_datatree(draws: Draws, attrs: Mapping[str, str | int | float] | None = No
         prefix + group: {name: traces[name][:, sweeps] for name in members}
         for prefix, sweeps in phases.items()
         for group, members in groups.items()
-        if members and traces["num_clusters"][:, sweeps].size
+        if members and traces[members[0]][:, sweeps].size
     }
     with warnings.catch_warnings():
         # ArviZ takes a run with fewer draws than chains for a transposed array.

@@ -1,0 +1,75 @@
+"""The sizes of the acts, and their table against reference labels."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from dialact.evaluation.metrics import contingency
+from dialact.models.errors import InputError
+from dialact.plots.canvas import INK, MUTED, RULE, WIDTH, Plot, act_colour, percent, sheet, write
+
+if TYPE_CHECKING:
+    from dialact.result import Fit
+
+ROW = 0.25
+"""The height of a line, in inches."""
+
+
+def plot_sizes(fit: "Fit", max_acts: int = 20) -> Plot:
+    """Draw the share of the utterances in each of the largest acts."""
+    acts, rest = fit.acts[:max_acts], fit.acts[max_acts:]
+    bars = [(act.title, act.share, act_colour(act.number)) for act in acts]
+    if rest:
+        bars.append((f"the other {len(rest):,}", sum(act.share for act in rest), RULE))
+    titles, shares, colours = zip(*bars, strict=True)
+
+    figure, axes = sheet(ROW * len(bars) + 0.1)
+    left, rows = 2.4, 0.05 + ROW * (np.arange(len(bars)) + 0.5)
+    lengths = np.array(shares) / max(shares) * (WIDTH - left - 0.5)
+    axes.hlines(rows, left, left + lengths, list(colours), linewidth=12)
+    for title, share, y, length in zip(titles, shares, rows, lengths, strict=True):
+        write(axes, 0.02, y, title, 32)
+        write(axes, left + length + 0.06, y, percent(share), color=MUTED)
+    return figure
+
+
+def label_table(fit: "Fit") -> pd.DataFrame:
+    """Count the labelled utterances of each act (row) with each reference label (column).
+
+    Acts that share their commonest label are side by side, so that a good fit lies along the
+    diagonal. The index is the acts' numbers.
+    """
+    if fit.reference is None or fit.reference.max() < 0:
+        raise InputError("The corpus has no reference labels to compare the acts with.")
+    counts = contingency(fit.labels, fit.reference).toarray()
+    columns = np.argsort(-counts.sum(axis=0), kind="stable")[: counts.any(axis=0).sum()]
+    rows = np.flatnonzero(counts.any(axis=1))
+    rows = rows[np.argsort(counts[rows][:, columns].argmax(axis=1), kind="stable")]
+    names = [fit.corpus.reference_names[column] for column in columns]
+    return pd.DataFrame(counts[rows][:, columns], pd.Index(rows, name="act"), names)
+
+
+def largest_part(table: pd.DataFrame, max_acts: int, max_labels: int) -> pd.DataFrame:
+    """Keep the largest acts and the commonest labels of a `label_table`, in the same order."""
+    return table[table.index.isin(table.sum(axis=1).nlargest(max_acts).index)].iloc[:, :max_labels]
+
+
+def plot_labels(fit: "Fit", max_acts: int = 30, max_labels: int = 20) -> Plot:
+    """Draw `label_table`, each cell shaded by its share of its act."""
+    whole = label_table(fit)
+    table = largest_part(whole, max_acts, max_labels)
+    shares = table.to_numpy() / whole.sum(axis=1).loc[table.index].to_numpy()[:, None]
+    left, top, column = 2.4, 1.3, 0.45
+    xs, ys = left + column * np.arange(table.shape[1] + 1), top + ROW * np.arange(len(table) + 1)
+
+    figure, axes = sheet(ys[-1] + 0.05, xs[-1] + 0.9)
+    axes.pcolormesh(xs, ys, np.ma.masked_equal(shares, 0), cmap="Blues", vmin=0, vmax=1)
+    for x, label in zip(xs + column / 2, table.columns, strict=False):
+        write(axes, x, top - 0.1, label, 20, rotation=45, rotation_mode="anchor")
+    for y, act in zip(ys + ROW / 2, table.index, strict=False):
+        write(axes, 0.02, y, fit.acts[act].title, 32)
+    for i, j in np.argwhere(shares > 0):
+        style = {"color": "white" if shares[i, j] > 0.55 else INK, "ha": "center", "fontsize": 8}
+        write(axes, xs[j] + column / 2, ys[i] + ROW / 2, str(table.iat[i, j]), **style)
+    return figure
