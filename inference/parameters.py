@@ -35,6 +35,12 @@ class Counts(NamedTuple):
         )
         return cls(word_counts(data, labels, num_states), transitions)
 
+    def reordered(self, order: Int[np.ndarray, " state"]) -> "Counts":
+        """Return the counts with state ``order[k]`` renumbered ``k``."""
+        blocks = np.arange(1, len(self.transitions), len(order))
+        rows = np.append(0, blocks[:, None] + order)
+        return Counts(self.words.take(order, axis=1), self.transitions[np.ix_(rows, order)])
+
     @property
     def sizes(self) -> Float[np.ndarray, " state"]:
         """The number of utterances in each state."""
