@@ -33,7 +33,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block succeeds."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{uuid.uuid4().hex[:8]}-{target.name}")
+    temporary = target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")
     try:
         yield temporary
         with temporary.open("rb+") as file:
@@ -41,6 +41,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_with_leftovers(path: Path) -> None:
+    """Delete a file, and whatever a process that was killed while `replacing` it left behind."""
+    for leftover in path.parent.glob(f".partial-*-{path.name}"):
+        leftover.unlink()
+    path.unlink(missing_ok=True)
 
 
 def write_text(text: str, path: PathLike) -> None:

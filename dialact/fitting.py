@@ -83,7 +83,7 @@ def fit(
     if not isinstance(features, Features):
         features = Features(**default_features(model) | ({"name": features} if features else {}))
     features = replace(features, **feature_options)
-    destination = None
+    execution, destination = Execution(executor, progress), None
     if output is not None:
         storage.check_free(output, overwrite=overwrite)
         destination = _Destination(output, overwrite, report, checkpoint_seconds)
@@ -95,7 +95,6 @@ def fit(
         dialogue_lengths=dialogue_lengths,
         read_options=read_options,
     )
-    execution = Execution(executor, progress)
     if destination is None:
         return Fit.of(problem, infer(problem, None, execution))
     return destination.run(problem, destination.earlier_attempt(problem), None, execution)

@@ -7,7 +7,7 @@ from typing import Any
 from dialact.inference.chains import Run
 from dialact.inference.draws import Draws
 from dialact.inference.driver import Interrupted, advance
-from dialact.inference.executors import ExecutorLike
+from dialact.inference.executors import ExecutorLike, check_executor
 from dialact.inference.kernel import Kernel
 from dialact.models.errors import InputError
 from dialact.problem import Problem
@@ -50,6 +50,9 @@ class Execution:
     executor: ExecutorLike = None
     progress: bool = True
     on_progress: Callable[[Inference], None] = lambda inference: None
+
+    def __post_init__(self) -> None:
+        check_executor(self.executor)
 
 
 def infer(problem: Problem, earlier: Inference | None, execution: Execution) -> Inference:
@@ -129,6 +132,12 @@ def _optimise(problem: Problem, truncation: int, execution: Execution) -> Infere
     """Fit a variational approximation: chains are restarts, and sweeps are iterations."""
     settings, model, data = problem.settings, problem.model, problem.data
     assert model is not None
+    if settings.method == "svi":
+        from dialact.inference.svi import fit_svi
+
+        stochastic = fit_svi(model, data, truncation, seed=settings.seed, num_steps=settings.sweeps)
+        details: dict[str, Any] = {"losses": stochastic.losses}
+        return Inference(variational=stochastic.draws, truncation=truncation, details=details)
     from dialact.inference.variational import fit_variational
 
     fitted = fit_variational(
@@ -139,6 +148,7 @@ def _optimise(problem: Problem, truncation: int, execution: Execution) -> Infere
         num_restarts=settings.chains,
         max_iterations=settings.sweeps,
         executor=execution.executor,
+        progress=execution.progress,
     )
     details = {
         "bounds": fitted.bounds,

@@ -110,7 +110,7 @@ class Fit(Solution):
     @cached_property
     def acts(self) -> tuple[Act, ...]:
         """Each act's words, examples, speakers and neighbours."""
-        return describe_acts(self.corpus, self.labels, self.confidence, self.names)
+        return describe_acts(self.corpus, self.labels, self.confidence, self.names, self.data)
 
     @cached_property
     def scores(self) -> dict[str, float] | None:
@@ -200,6 +200,7 @@ class Fit(Solution):
     plot_num_clusters = _figure("plot_num_clusters", "the number of states beside its prior")
     plot_traces = _figure("plot_traces", "each chain's traces")
     plot_ranks = _figure("plot_ranks", "rank plots of the traces")
+    plot_distances = _figure("plot_distances", "the distances between drawn partitions")
     plot_checks = _figure("plot_checks", "posterior predictive checks")
 
     def __repr__(self) -> str:

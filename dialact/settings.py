@@ -89,10 +89,14 @@ class Settings:
             sweeps = DEFAULT_SWEEPS.get(model, DEFAULT_SWEEPS[method])
         elif model == "kmeans":
             raise InputError("kmeans always runs until it converges, so it takes no sweeps.")
+        if chains is None:
+            chains = 1 if method == "svi" else DEFAULT_CHAINS
+        elif method == "svi" and chains != 1:
+            raise InputError("svi is a single optimisation, so it takes no more than one chain.")
         settings = cls(
             model=model,
             method=method,
-            chains=whole_number("chains", DEFAULT_CHAINS if chains is None else chains, 1),
+            chains=whole_number("chains", chains, 1),
             sweeps=whole_number("sweeps", sweeps, 1),
             seed=whole_number("seed", seed, 0),
             truncation=None if truncation is None else whole_number("truncation", truncation, 2),

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from jaxtyping import Int
 
 from dialact.evaluation.act_tree import ActTree, build_tree
@@ -13,7 +14,9 @@ from dialact.evaluation.partitions import PartitionSummary, confidence, summaris
 from dialact.evaluation.posterior import to_datatree
 from dialact.inference.draws import Draws
 from dialact.methods import Inference
+from dialact.models.catalogue import Model
 from dialact.models.data import FREE
+from dialact.models.errors import InputError
 from dialact.problem import Problem
 
 if TYPE_CHECKING:
@@ -87,6 +90,27 @@ class Solution(Problem):
     def notes(self) -> tuple[str, ...]:
         """What was left out of the input, or decided for the user."""
         return self.corpus.notes + (self.encoder.notes if self.encoder else ())
+
+    def checks(self, **options: Any) -> pd.DataFrame:
+        """Tabulate posterior predictive checks. See `evaluation.predictive.predictive_checks`."""
+        from dialact.evaluation.predictive import check_table, predictive_checks
+
+        return check_table(predictive_checks(self._generative, self.data, self.draws, **options))
+
+    def log_likelihood(self, **options: Any) -> "DataTree":
+        """Return pointwise log-likelihoods for ArviZ's ``loo`` and ``compare``.
+
+        See `evaluation.pointwise.log_likelihood_tree`.
+        """
+        from dialact.evaluation.pointwise import log_likelihood_tree
+
+        return log_likelihood_tree(self._generative, self.data, self.draws, **options)
+
+    @property
+    def _generative(self) -> Model:
+        if self.model is None:
+            raise InputError(f"{self.settings.model} has no posterior to predict from.")
+        return self.model
 
 
 def summary_partition(problem: Problem, draws: Draws) -> PartitionSummary:

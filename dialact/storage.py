@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dialact import records
 from dialact.archive import read_archive, write_archive
-from dialact.files import PathLike, write_csv, write_json, write_text
+from dialact.files import PathLike, remove_with_leftovers, write_csv, write_json, write_text
 from dialact.grouping import EditedActs
 from dialact.methods import Inference
 from dialact.models.errors import InputError
@@ -115,5 +115,5 @@ class Checkpoints:
         write_archive(records.progress_record(self.problem, inference, self.edited), self.path)
 
     def remove(self) -> None:
-        """Delete the checkpoint, once the result has replaced it."""
-        self.path.unlink(missing_ok=True)
+        """Delete the checkpoint, and any that a killed run left half-written."""
+        remove_with_leftovers(self.path)

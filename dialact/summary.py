@@ -121,11 +121,13 @@ def _finding(summary: Summary) -> list[str]:
     found = _count(acts, "cluster")
     if acts < states:
         found = f"{_count(acts, 'act')}, merged from {states:,} states"
+    # The report always explains. Here that is kept for when the result should not be used.
+    why = verdict["explanation"] if verdict["trust"] == "poor" else []
     advice = [f"Next: {' '.join(verdict['advice'])}"] if verdict["advice"] else []
     return [
         f"Found {found}.",
-        f"Draws: {summary['num_clusters']['text']}.",
-        " ".join([f"{verdict['headline']}.", *verdict["explanation"]]),
+        f"Across the draws: {summary['num_clusters']['text']}.",
+        " ".join([f"{verdict['headline']}.", *why]),
         *verdict["caveats"],
         *advice,
     ]

@@ -55,24 +55,32 @@ def num_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def check_executor(executor: ExecutorLike) -> None:
+    """Refuse an executor that cannot be opened."""
+    if isinstance(executor, int) and executor < 1:
+        raise InputError(f"The number of threads must be at least 1, not {executor}.")
+    if isinstance(executor, str) and find_spec("distributed") is None:
+        raise InputError(
+            "A scheduler needs Dask, which comes with dialact's 'dask' extra: in dialact's source "
+            "folder, run pip install '.[dask]'"
+        )
+
+
 @contextmanager
 def open_workers(executor: ExecutorLike, shared: Shared) -> Iterator[Workers[Shared]]:
     """Make `shared` available to an executor's jobs. Only what is opened here is closed here."""
+    check_executor(executor)
     fetch = partial(_identity, shared)
     if isinstance(executor, Executor):
         yield Workers(executor, fetch, local=isinstance(executor, ThreadPoolExecutor))
     elif executor is None or isinstance(executor, int):
         threads = num_cores() if executor is None else executor
-        if threads < 1:
-            raise InputError(f"The number of threads must be at least 1, not {threads}.")
         pool = ThreadPoolExecutor(threads) if threads > 1 else _CallingThread()
         try:
             yield Workers(pool, fetch, local=True, slots=threads)
         finally:
             pool.shutdown(cancel_futures=True)
     else:
-        if find_spec("distributed") is None:
-            raise InputError("A scheduler needs Dask: install dialact with its `dask` extra.")
         from dialact.inference.cluster import open_cluster
 
         with open_cluster(executor, shared) as (cluster, fetch_on_worker):
