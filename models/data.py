@@ -77,7 +77,7 @@ class Dialogues:
         starts[(np.cumsum(lengths) - lengths).astype(int)] = True
         return cls(
             tokens=np.repeat(matrix.indices.astype(np.int32), repeats),
-            offsets=np.append(0, np.cumsum(repeats))[matrix.indptr].astype(np.int32),
+            offsets=np.append([0], np.cumsum(repeats))[matrix.indptr].astype(np.int32),
             starts=starts,
             views=views,
             contexts=np.zeros(num_utterances, np.int32),
@@ -156,7 +156,7 @@ class Dialogues:
         return replace(
             self,
             tokens=self.tokens[np.repeat(kept, self.lengths)],
-            offsets=np.append(0, np.cumsum(self.lengths[kept])).astype(np.int32),
+            offsets=np.append([0], np.cumsum(self.lengths[kept])).astype(np.int32),
             starts=self.starts[kept],
             contexts=self.contexts[kept],
             pins=self.pins[kept],

@@ -1,11 +1,17 @@
 """Emission terms: how well an utterance's words suit a cluster."""
 
+from typing import Any, NamedTuple, Self
+
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
+from scipy.special import gammaln
 
 from dialact.models.catalogue import Model
 from dialact.models.counts import view_totals
 from dialact.models.data import Dialogues
+
+Number = Any
+"""A scalar, or a NumPy or JAX vector over clusters: the formulas are plain arithmetic."""
 
 
 def base_measure(model: Model, data: Dialogues) -> Float[np.ndarray, " word"]:
@@ -18,3 +24,56 @@ def base_measure(model: Model, data: Dialogues) -> Float[np.ndarray, " word"]:
     frequency = np.bincount(data.tokens, minlength=data.num_words) + 1.0
     mean = view_totals(data.views, frequency) / np.bincount(data.views)
     return np.asarray(frequency / mean[data.views])
+
+
+def urn_count(count: Number, own: Number, rank: Number) -> Number:
+    """Return a count as the exact Dirichlet-multinomial predictive sees it.
+
+    The utterance's earlier tokens have raised the count, so the token that is the ``rank``-th to
+    use it, from 1, adds ``rank - 1``. In its `own` cluster the utterance is already counted, and
+    the same factors come out in reverse order as ``count - rank``.
+    """
+    return count - own * (2 * rank - 1) + (rank - 1)
+
+
+def paper_count(count: Number, own: Number, uses: Number) -> Number:
+    """Return count(t, w) of Higashinaka et al.: without the utterance, and never raised by it."""
+    return count - own * uses
+
+
+def word_probability(
+    count: Number, pseudo_count: Number, total: Number, pseudo_total: Number
+) -> tuple[Number, Number]:
+    """Return P(w | t) = (count(t, w) + β) / (Σ count(t, w) + |W| β), as a fraction.
+
+    At an empty table this is 1 / |W|, the paper's uniform term for a new one.
+    """
+    return count + pseudo_count, total + pseudo_total
+
+
+class Evidence(NamedTuple):
+    """The counts that the likelihood of a partition depends on, without the zeros."""
+
+    words: Int[np.ndarray, " cell"]
+    counts: Float[np.ndarray, " cell"]
+    totals: Float[np.ndarray, "view cluster"]
+
+    @classmethod
+    def from_counts(
+        cls, counts: Float[np.ndarray, "word cluster"], totals: Float[np.ndarray, "view cluster"]
+    ) -> Self:
+        """Gather from word counts and their totals by view."""
+        cells = np.flatnonzero(counts > 0)
+        return cls(cells // counts.shape[1], counts.take(cells).astype(float), totals.astype(float))
+
+
+def log_likelihood(
+    evidence: Evidence, pseudo_counts: Float[np.ndarray, " word"], views: Int[np.ndarray, " word"]
+) -> Float[np.ndarray, " view"]:
+    """Return log p(x | z) for each view, with the clusters' word distributions integrated out."""
+    pseudo_totals = view_totals(views, pseudo_counts)[:, None]
+    cells = gammaln(evidence.counts + pseudo_counts[evidence.words])
+    cells -= gammaln(pseudo_counts)[evidence.words]
+    normalisers = gammaln(evidence.totals + pseudo_totals) - gammaln(pseudo_totals)
+    by_word = np.bincount(evidence.words, cells, len(views))
+    return np.asarray(view_totals(views, by_word) - normalisers.sum(axis=1))

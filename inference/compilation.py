@@ -1,0 +1,161 @@
+"""Tools for loops that must run one step after another on a CPU."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.experimental.xla_metadata import set_xla_metadata
+from jax.typing import ArrayLike
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Tree = TypeVar("Tree")
+
+
+def routine(function: Function) -> Function:
+    """Have XLA keep `function` as a routine of its own, compiled in one piece.
+
+    Nothing is fused across its boundary, so its results are computed once, and not again inside
+    every expression that uses them. LLVM still inlines it.
+    """
+
+    def unmarked(*args: Any) -> Any:
+        with set_xla_metadata(xla_cpu_small_call=None, inlineable=None):  # type: ignore[no-untyped-call]
+            return function(*args)
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        with set_xla_metadata(xla_cpu_small_call="true", inlineable="false"):  # type: ignore[no-untyped-call]
+            return jax.jit(unmarked)(*args)
+
+    return cast(Function, call)
+
+
+def sequential_jit(
+    function: Function, static_argnames: Sequence[str] = (), donate_argnames: Sequence[str] = ()
+) -> Function:
+    """Compile `function` into one CPU routine. Pass static arguments by keyword.
+
+    Left to itself, XLA runs each operation in a loop's body as a task of its own, which costs
+    several times more than the arithmetic of seating one utterance.
+    """
+
+    @functools.wraps(function)
+    def whole(*args: Any, **static: Any) -> Any:
+        return routine(functools.partial(function, **static))(*args)
+
+    compiled = jax.jit(
+        whole,
+        static_argnames=static_argnames,
+        donate_argnames=donate_argnames,
+        compiler_options={"xla_cpu_prefer_vector_width": 512},
+    )
+    return cast(Function, compiled)
+
+
+def repeat_while(
+    condition: Callable[[Tree], Array], body: Callable[[Tree], Tree], state: Tree
+) -> Tree:
+    """Run `lax.while_loop` with its body as one routine, which XLA will not split into tasks."""
+    return lax.while_loop(condition, routine(body), state)
+
+
+def repeat(
+    start: ArrayLike, stop: ArrayLike, body: Callable[[Array, Tree], Tree], state: Tree
+) -> Tree:
+    """Run `lax.fori_loop` in the manner of `repeat_while`."""
+    return repeat_while(
+        lambda carry: carry[0] < stop,
+        lambda carry: (carry[0] + 1, body(*carry)),
+        (jnp.asarray(start, jnp.int32), state),
+    )[1]
+
+
+def on_cpu(arrays: Tree) -> Tree:
+    """Commit arrays to the CPU, so that a loop over them stays there when JAX has a GPU."""
+    return cast(Tree, jax.device_put(arrays, jax.devices("cpu")[0]))
+
+
+def bucket(size: int, least: int) -> int:
+    """Round a size up to a power of two, so that similar inputs share compiled code."""
+    return max(least, 1 << (int(size) - 1).bit_length())
+
+
+def padded(array: np.ndarray, size: int) -> np.ndarray:
+    """Extend the first axis with zeros."""
+    result = np.zeros((size, *array.shape[1:]), array.dtype)
+    result[: len(array)] = array
+    return result
+
+
+def _corner(array: Array, index: Sequence[ArrayLike]) -> list[Array]:
+    return [jnp.asarray(i, jnp.int32) for i in (*index, *[0] * (array.ndim - len(index)))]
+
+
+def at(array: Array, *index: ArrayLike) -> Array:
+    """Read ``array[index]`` as one contiguous slice. An index out of range is clamped."""
+    shape = array.shape[len(index) :]
+    sizes = (1,) * len(index) + shape
+    block = lax.dynamic_slice(array, _corner(array, index), sizes, allow_negative_indices=False)
+    return block.reshape(shape)
+
+
+def put(array: Array, index: Sequence[ArrayLike], value: ArrayLike) -> Array:
+    """Write ``array[index] = value``, which XLA does in place."""
+    block = jnp.asarray(value, array.dtype).reshape((1,) * len(index) + array.shape[len(index) :])
+    return lax.dynamic_update_slice(
+        array, block, _corner(array, index), allow_negative_indices=False
+    )
+
+
+def add(array: Array, index: Sequence[ArrayLike], amount: ArrayLike) -> Array:
+    """Write ``array[index] += amount``."""
+    return routine(lambda array: put(array, index, at(array, *index) + amount))(array)
+
+
+def _fold(values: Array, combine: Callable[[Array, Array], Array]) -> list[Array]:
+    """Fold a vector in half while it can be. This is vector work, which a running sum is not."""
+    levels = [values]
+    while levels[-1].size % 2 == 0:
+        levels.append(routine(lambda v: combine(v[: v.size // 2], v[v.size // 2 :]))(levels[-1]))
+    return levels
+
+
+@routine
+def largest(values: Array) -> Array:
+    """Return the maximum of a vector."""
+    return functools.reduce(jnp.maximum, list(_fold(values, jnp.maximum)[-1]))
+
+
+@routine
+def total(values: Array) -> Array:
+    """Return the sum of a vector."""
+    return functools.reduce(jnp.add, list(_fold(values, jnp.add)[-1]))
+
+
+@routine
+def _descend(
+    remaining: Array, index: Array, left: Array, right: Array, stride: Array
+) -> tuple[Array, Array]:
+    # Rounding must never lead into a branch that has no weight.
+    go = (remaining >= left) & (right > 0)
+    return jnp.where(go, remaining - left, remaining), jnp.where(go, index + stride, index)
+
+
+@routine
+def draw(weights: Array, uniform: Array) -> Array:
+    """Draw an index in proportion to `weights`, by descending a tree of partial sums."""
+    *levels, top = _fold(weights, jnp.add)
+    remaining, index = uniform * functools.reduce(jnp.add, list(top)), jnp.int32(0)
+    for k in range(top.size - 1):
+        rest = functools.reduce(jnp.add, list(top[k + 1 :]))
+        remaining, index = _descend(remaining, index, top[k], rest * (index == k), 1)
+    for level in reversed(levels):
+        half = level.size // 2
+        remaining, index = _descend(
+            remaining, index, at(level, index), at(level, index + half), half
+        )
+    return index
