@@ -13,6 +13,7 @@ from dialact.corpus import Corpus
 from dialact.features.tokens import number
 from dialact.keywords import distinctive_words, membership, presence, top_of_rows, words_of
 from dialact.models.data import Dialogues
+from dialact.terminal import plain
 
 NUM_TYPICAL, NUM_BORDERLINE, NUM_SHARES = 5, 3, 5
 
@@ -64,10 +65,11 @@ class Act:
 
     @property
     def title(self) -> str:
-        """The name, followed by the top words until the act is given a name of its own."""
-        if self.name != str(self.number) or not self.words:
+        """The name, followed by a typical utterance until the act is given a name of its own."""
+        hint = self.typical[0] if self.typical else " ".join(self.words[:3])
+        if self.name != str(self.number) or not hint:
             return self.name
-        return f"{self.name}: {' '.join(self.words[:3])}"
+        return f"{self.name}: {plain(hint, 60)}"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the description as plain values."""

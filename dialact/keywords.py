@@ -24,7 +24,7 @@ NUM_JOINS, MIN_JOINED, MIN_BOND = 7, 4, 0.04
 _CHARACTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{lb=SA}]")
 # In Japanese a word begins where kanji follow kana, unless the kana is an honorific prefix.
 _ENDS_IN_KANA = regex.compile(r"(?![おご]$).*\p{Hiragana}")
-_STARTS_WORD = regex.compile(r"[おご]?\p{Han}")
+_STARTS_WORD = regex.compile(r"[おご]?\p{Han}|[おご]$")
 _SAYS_NOTHING = regex.compile(r"[\p{P}--[?!¿¡؟]]+|\p{Hiragana}", regex.V1)
 
 

@@ -29,8 +29,8 @@ class Quantity:
     stuck
         Whether each chain stays at one value, and these differ.
     drift
-        How far the second half of a chain lies above its first, in standard deviations within a
-        half, on average over the chains.
+        How far the second half of a chain lies from its first, in standard deviations within a
+        half, on average over the chains. Those that start apart drift in opposite directions.
     """
 
     mean: float | None
@@ -87,7 +87,7 @@ def assess_all(draws: Draws, *, markov: bool = True) -> dict[str, Quantity]:
 def _drift(trace: Float[np.ndarray, "chain draw"]) -> float:
     first, second = np.array_split(trace, 2, axis=1)
     spread = np.sqrt((first.var(axis=1) + second.var(axis=1)).mean() / 2)
-    return float((second.mean() - first.mean()) / spread)
+    return float(np.abs(second.mean(axis=1) - first.mean(axis=1)).mean() / spread)
 
 
 def _defined(value: float | np.ndarray) -> float | None:

@@ -26,6 +26,7 @@ Status = Literal[
     "imprecise",
     "converged",
 ]
+Target = Literal["posterior", "tempered", "rule", "approximation"]
 Trust = Literal["good", "caution", "poor"]
 
 MAX_RHAT = 1.05
@@ -68,7 +69,7 @@ class Diagnosis:
     """
 
     status: Status
-    target: Literal["posterior", "tempered", "rule", "approximation"]
+    target: Target
     num_chains: int
     num_draws: int
     median: int
@@ -103,8 +104,8 @@ class Diagnosis:
 
     @property
     def drifting(self) -> bool:
-        """Whether the chains are still heading one way, so that more sweeps would change them."""
-        return any(abs(self.quantities[n].drift or 0) > 1 for n in ("num_clusters", "log_joint"))
+        """Whether the chains are still on the move, so that more sweeps would change them."""
+        return any((self.quantities[n].drift or 0) > 1 for n in ("num_clusters", "log_joint"))
 
     @property
     def grouping(self) -> Literal["reproducible", "outline", "unstable"] | None:
@@ -203,29 +204,31 @@ def diagnose(
     else:
         status = _convergence(quantities, *counts.shape)
 
-    exact = model is not None and model.exact
-    tempered = model is not None and model.power < 1
+    target = _target(model, method)
+    has_interval = target in ("posterior", "tempered") and status in _AGREED
     return Diagnosis(
         status=status,
-        target=(
-            "approximation"
-            if method in ("vi", "svi")
-            else ("tempered" if tempered else "posterior")
-            if exact
-            else "rule"
-        ),
+        target=target,
         num_chains=counts.shape[0],
         num_draws=counts.shape[1],
         median=median,
         span=(int(counts.min()), int(counts.max())),
         chain_medians=tuple(np.quantile(counts, 0.5, axis=1, method="inverted_cdf").tolist()),
-        interval=(low, high) if exact and status in _AGREED else None,
+        interval=(low, high) if has_interval else None,
         quantities=quantities,
         agreement=partition_agreement(draws),
         acts=acts,
         truncation=truncation,
         interrupted=interrupted,
     )
+
+
+def _target(model: Model | None, method: str) -> Target:
+    if method in ("vi", "svi"):
+        return "approximation"
+    if model is None or not model.exact:
+        return "rule"
+    return "tempered" if model.power < 1 else "posterior"
 
 
 def _convergence(quantities: dict[str, Quantity], num_chains: int, num_draws: int) -> Status:

@@ -39,9 +39,8 @@ _NUMBERS = {
     "has converged, so this is not a posterior interval.",
     "stuck": "The chains stay at {medians} {unit} and never move. The answer depends on the "
     "start, so there is no posterior interval.",
-    "disagree": "Independent runs of the sampler (chains) settle near {medians} {unit}, with "
-    "R-hat {rhat} where 1.05 or less would show agreement. Read that as a rough range: it is not "
-    "a posterior interval.",
+    "disagree": "The chains centre on {medians} {unit}, with R-hat {rhat} where 1.05 or less "
+    "would show agreement. Read that as a rough range: it is not a posterior interval.",
     "modes": "The chains find {span} {unit}, but differ in {disputed}. They have not explored the "
     "same partitions, so there is no posterior interval.",
     "constant": "All {d.num_chains} chains stay at {d.median} in every draw after the warm-up, "
@@ -86,8 +85,7 @@ def headline(d: "Diagnosis") -> str:
     """Give the verdict in a few words, with the good news too where chains disagree."""
     if d.status in ("disagree", "stuck") and d.grouping in ("reproducible", "outline"):
         agree = "agree" if d.grouping == "reproducible" else "broadly agree"
-        subject = "acts" if d.acts else "grouping"
-        return f"The chains {agree} on the {subject}, but not on the number of {d.unit}"
+        return f"The chains {agree} on the grouping, but not on the number of {d.unit}"
     return _HEADLINES[d.status].format(unit=d.unit)
 
 
@@ -117,7 +115,7 @@ def explanation(d: "Diagnosis") -> tuple[str, ...]:
 def _grouping(d: "Diagnosis") -> str:
     if d.grouping is None or d.status == "runaway":
         return ""
-    runs = "starts" if d.status == "given" else "chains"
+    runs = "starts" if d.status == "given" else "independent runs (chains)"
     matched = (d.acts or d.agreement).matched_across
     sentence = (
         f"{_GROUPINGS[d.grouping]}: two {runs} put {matched:.0%} of the utterances in matching "
@@ -138,7 +136,7 @@ def _acts(d: "Diagnosis") -> str:
     )
     if len(d.acts.by_chain) == 1:
         return sentence
-    return f"{sentence} Taken one at a time, the chains suggest {_values(d.acts.by_chain)}."
+    return f"{sentence} Taken one at a time, the chains suggest {_values(d.acts.by_chain)} acts."
 
 
 def caveats(d: "Diagnosis") -> tuple[str, ...]:
@@ -153,8 +151,8 @@ def caveats(d: "Diagnosis") -> tuple[str, ...]:
         )
     if d.target == "tempered":
         sentences.append(
-            "The posterior is tempered: the evidence of the words is discounted on purpose, which "
-            f"gives fewer {d.unit} than the untempered model would."
+            "The posterior is tempered: the evidence of the words is discounted on purpose, to "
+            f"favour broad {d.unit} over fine ones."
         )
     return tuple(sentences)
 
@@ -202,7 +200,7 @@ def _range(low: int, high: int) -> str:
 
 def _values(numbers: tuple[int, ...]) -> str:
     """List a few numbers, and give the range of many."""
-    if len(numbers) > 4 or len(set(numbers)) == 1:
+    if len(numbers) > 4 or len(set(numbers)) < len(numbers):
         return _range(min(numbers), max(numbers))
     return _listed([str(number) for number in sorted(numbers)])
 

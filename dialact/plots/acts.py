@@ -25,11 +25,11 @@ def plot_sizes(fit: "Fit", max_acts: int = 20) -> Plot:
     titles, shares, colours = zip(*bars, strict=True)
 
     figure, axes = sheet(ROW * len(bars) + 0.1)
-    left, rows = 2.4, 0.05 + ROW * (np.arange(len(bars)) + 0.5)
+    left, rows = 2.85, 0.05 + ROW * (np.arange(len(bars)) + 0.5)
     lengths = np.array(shares) / max(shares) * (WIDTH - left - 0.5)
     axes.hlines(rows, left, left + lengths, list(colours), linewidth=12)
     for title, share, y, length in zip(titles, shares, rows, lengths, strict=True):
-        write(axes, 0.02, y, title, 32)
+        write(axes, 0.02, y, title, 38)
         write(axes, left + length + 0.06, y, percent(share), color=MUTED)
     return figure
 

@@ -66,9 +66,11 @@ def sheet(height: float, width: float = WIDTH) -> tuple[Plot, Axes]:
     return figure, axes
 
 
-def panels(titles: list[str], label: str, panel_height: float = 1.0) -> tuple[Plot, list[Axes]]:
-    """Return a column of titled panels above one labelled x axis."""
-    left, right, title, bottom = 0.72, 0.12, 0.38, 0.5
+def panels(
+    titles: list[str], label: str, panel_height: float, *, shared: bool = True
+) -> tuple[Plot, list[Axes]]:
+    """Return a column of titled panels above one label, with a `shared` x axis of whole numbers."""
+    left, right, title, bottom = 0.72, 0.15, 0.38 if shared else 0.55, 0.5
     height = len(titles) * (panel_height + title) + bottom
     figure = Plot((WIDTH, height), layout="none")
     column: list[Axes] = []
@@ -76,19 +78,24 @@ def panels(titles: list[str], label: str, panel_height: float = 1.0) -> tuple[Pl
         floor = 1 - row * (panel_height + title) / height
         axes = figure.add_axes(
             (left / WIDTH, floor, 1 - (left + right) / WIDTH, panel_height / height),
-            sharex=column[0] if column else None,
+            sharex=column[0] if column and shared else None,
         )
         # A fixed height spares Matplotlib measuring every tick to place the title.
         axes.set_title(text, loc="left", y=1, fontsize=FONT_SIZE, fontweight="bold", color=INK)
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(RULE)
-        axes.tick_params(color=RULE, labelcolor=MUTED, labelsize=8.5, labelbottom=False)
+        axes.tick_params(color=RULE, labelcolor=MUTED, labelsize=8.5, labelbottom=not shared)
+        axes.locator_params(axis="x", nbins=6, integer=shared, min_n_ticks=1)
         axes.locator_params(axis="y", nbins=3)
         column.append(axes)
     column[-1].tick_params(labelbottom=True)
-    column[-1].locator_params(axis="x", nbins=6, integer=True, min_n_ticks=1)
     column[-1].set_xlabel(label, fontsize=FONT_SIZE, color=MUTED)
     return figure, column
+
+
+def note(axes: Axes, text: str) -> None:
+    """Write a figure at the right of a panel's title."""
+    axes.set_title(text, loc="right", y=1, fontsize=8.5, color=MUTED)
 
 
 def write(axes: Axes, x: float, y: float, text: str, cells: int = 99, **style: Any) -> None:

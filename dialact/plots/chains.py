@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from dialact.evaluation.diagnostics import MIN_DRAWS
 from dialact.evaluation.distances import chain_distances
@@ -15,14 +15,14 @@ from dialact.evaluation.prior import prior_num_clusters
 from dialact.evaluation.wording import quantity_name
 from dialact.inference.draws import Draws
 from dialact.models.errors import InputError
-from dialact.plots.canvas import INK, MUTED, RULE, WASH, Plot, chain_colour, panels, sheet, write
+from dialact.plots.canvas import INK, RULE, WASH, Plot, chain_colour, note, panels, sheet, write
 
 if TYPE_CHECKING:
     from dialact.result import Fit
 
 MAX_BINS = 60
 
-PRIOR_UTTERANCES = 2_000_000
+PRIOR_UTTERANCES = 1_000_000
 """How many utterances are seated to draw the prior, within 100 to 1,000 passes of the corpus."""
 
 
@@ -40,7 +40,7 @@ def plot_num_clusters(fit: "Fit") -> Plot:
         prior = prior_num_clusters(model, fit.data, passes)
 
     titles = ["Prior: before seeing any words", title] if len(prior) else [title]
-    figure, column = panels(titles, f"number of {diagnosis.unit}", 1.2 if len(prior) else 2)
+    figure, column = panels(titles, f"number of {diagnosis.unit}", 1.45 if len(prior) else 3.3)
     seen = np.append(counts, prior)
     low, high = max(seen.min() - 2, 1), seen.max() + 2
     if len(prior):
@@ -56,7 +56,7 @@ def plot_num_clusters(fit: "Fit") -> Plot:
         ends = diagnosis.interval[0] - 0.5, diagnosis.interval[1] + 0.5
         column[-1].axvspan(*ends, color=WASH, zorder=0)
     for axes in column:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:.1%}"))
     column[-1].set_xlim(low - 0.5, high + 0.5)
     return figure
 
@@ -80,8 +80,7 @@ def plot_traces(fit: "Fit", names: Sequence[str] | None = None) -> Plot:
     for axes, name in zip(column, names, strict=True):
         _trace(axes, draws.trace[name], draws.num_warmup)
         if (rhat := diagnosis.quantities[name].rhat) is not None:
-            style = {"color": MUTED, "ha": "right", "transform": axes.transAxes, "fontsize": 8.5}
-            write(axes, 1, 1.15, f"R-hat {rhat:.2f}", **style)
+            note(axes, f"R-hat {rhat:.2f}")
     return figure
 
 
@@ -113,9 +112,9 @@ def plot_ranks(fit: "Fit", names: Sequence[str] | None = None) -> Figure:
     draws, rng = fit.draws, np.random.default_rng(0)
     traces = {name: draws.trace[name][:, draws.num_warmup :] for name in _chosen(draws, names)}
     if fit.diagnosis.num_draws < MIN_DRAWS:
-        note, axes = sheet(0.5)
+        blank, axes = sheet(0.5)
         write(axes, 0.1, 0.25, f"A rank plot needs {MIN_DRAWS} draws a chain after the warm-up.")
-        return note
+        return blank
     for name, trace in traces.items():
         if len(trace) == 1:
             trace = trace[0, trace.size % 2 :].reshape(2, -1)

@@ -14,15 +14,15 @@ if TYPE_CHECKING:
 
 MAX_LEAVES = 40
 
-ROW, BRANCHES = 0.2, 1.6
+ROW, BRANCHES = 0.21, 1.45
 """The height of a leaf and the width of the branches, in inches."""
 
 
 def plot_tree(fit: "Fit", max_leaves: int = MAX_LEAVES) -> Plot:
     """Draw how states merge, with the act, words and share of each.
 
-    Branches that join further left are less alike, on a square-root scale. Those within one act
-    have its colour. With more than `max_leaves` states, the leaves are groups of the most alike.
+    Merges are evenly spaced, from the most alike at the right. Branches within one act have its
+    colour. With more than `max_leaves` states, the leaves are groups of the most alike.
     """
     tree, states, num_states = fit.tree, fit.states, fit.num_states
     num_leaves = min(num_states, max_leaves)
@@ -38,7 +38,6 @@ def plot_tree(fit: "Fit", max_leaves: int = MAX_LEAVES) -> Plot:
 
     figure, axes = sheet(ROW * num_leaves + 0.1)
     lines, colours, rows = [], [], iter(range(num_leaves))
-    spread = np.sqrt(np.maximum(tree.heights, 0) / (tree.heights.max(initial=0) or 1))
 
     def draw(node: int) -> tuple[float, float, int | None]:
         """Draw all that is under a node. Return where it stands, and its act if it has just one."""
@@ -50,10 +49,10 @@ def plot_tree(fit: "Fit", max_leaves: int = MAX_LEAVES) -> Plot:
             act, alone = int(main_act[leaf]), num_acts[leaf] == 1
             name = fit.names[act] + ("" if alone else "+")
             write(axes, BRANCHES + 0.06, y, name, 12, color=act_colour(act), fontweight="bold")
-            write(axes, BRANCHES + indent, y, " ".join(words[leaf][:5]), cells)
+            write(axes, BRANCHES + indent, y, " · ".join(words[leaf][:4]), cells)
             write(axes, WIDTH, y, percent(sizes[leaf] / len(states)), color=MUTED, ha="right")
             return BRANCHES, y, act if alone else None
-        x = 0.03 + (BRANCHES - 0.13) * (1 - spread[merge])
+        x = 0.03 + (BRANCHES - 0.13) * (num_states - 2 - merge) / (num_leaves - 1)
         children = [draw(child) for child in sorted(tree.merges[merge])]
         y = (children[0][1] + children[1][1]) / 2
         for child_x, child_y, child_act in children:
@@ -62,7 +61,7 @@ def plot_tree(fit: "Fit", max_leaves: int = MAX_LEAVES) -> Plot:
         return x, y, children[0][2] if children[0][2] == children[1][2] else None
 
     indent = 0.25 + 0.085 * min(max(len(name.encode()) for name in fit.names), 12)
-    cells = int((WIDTH - BRANCHES - indent - 0.45) / 0.072)
+    cells = int((WIDTH - BRANCHES - indent - 0.55) / 0.07)
     draw(2 * num_states - 2)
     axes.add_collection(LineCollection(lines, colors=colours, linewidths=1.5), autolim=False)
     return figure

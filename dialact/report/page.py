@@ -28,7 +28,11 @@ MAX_ACTS, MAX_LABELS = 60, 40
 MAX_TREE_STATES = 500
 """A tree over more states is slow to build, and says little once it is folded to fit a page."""
 
-TRUST = {"good": "Trustworthy", "caution": "Use with care", "poor": "Do not rely on this"}
+TRUST = {
+    "good": "Reliable under this model",
+    "caution": "Use with care",
+    "poor": "Do not rely on this",
+}
 
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 
@@ -84,6 +88,7 @@ def _labels(fit: "Fit") -> dict[str, Any]:
     return {
         "names": list(table.columns),
         "rows": zip(table.index.tolist(), table.to_numpy().tolist(), totals.tolist(), strict=True),
+        "upright": sum(max(len(name), 5) for name in table.columns) <= 100,
         "partial": table.shape != whole.shape,
     }
 
@@ -111,8 +116,6 @@ def _template(name: str) -> jinja2.Template:
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {
         "colour": act_colour,

@@ -47,6 +47,7 @@ def pack(fit: "Fit") -> Transcripts:
             "acts": acts[:size].tolist(),
             "actNames": fit.names,
             "actTitles": [act.title for act in fit.acts],
+            "actWords": [" · ".join(a.words[:3]) if a.title != a.name else "" for a in fit.acts],
             "confidence": confidence[:size].tolist(),
         }
         text = json.dumps(columns, ensure_ascii=False, separators=(",", ":"))

@@ -67,8 +67,8 @@ def test_an_interrupted_run_is_told_to_resume():
 
 
 def test_drifting_chains_are_told_apart_from_chains_that_have_levelled_off():
-    falling = np.linspace(60, 20, 200).round() + (noise() > 0)
-    assert "drifting" in str(diagnose(draws_of(falling), DPMM))
+    closing = np.linspace([10, 10, 50, 50], [25, 25, 35, 35], 200).T.round() + (noise() > 0)
+    assert "drifting" in str(diagnose(draws_of(closing), DPMM))
     assert "levelled off" in str(diagnose(CASES["disagree"][0], DPMM))
 
 
@@ -83,9 +83,9 @@ def test_chains_can_share_a_grouping_without_sharing_a_number():
 
 
 def test_states_and_acts_are_kept_apart():
-    diagnosis = diagnose(CASES["converged"][0], DPMM, acts=ActAgreement(3, (3, 3, 4, 2), 0.9))
+    diagnosis = diagnose(CASES["converged"][0], DPMM, acts=ActAgreement(3, (3, 5, 4, 2), 0.9))
     assert "states" in diagnosis.count
-    assert "2, 3, 3 and 4" in str(diagnosis)
+    assert "2, 3, 4 and 5 acts" in str(diagnosis)
 
 
 def test_acts_match_between_chains_that_split_them_into_different_states():

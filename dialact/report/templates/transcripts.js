@@ -1,5 +1,6 @@
 // The transcript reader. Users' text reaches the page only as text nodes, never as markup.
 const PAGE = 200; // lines on show at once, so that a long dialogue or a common word stays quick
+const MAX_MARKS = 100; // in one line
 const DOUBTFUL = 50; // percent
 const byId = (id) => document.getElementById(id);
 const colours = byId("transcripts").dataset.colours.split(" ");
@@ -40,19 +41,22 @@ function highlighted(text) {
   const query = byId("query").value.trim();
   if (!query) return [text];
   const pattern = new RegExp(`(${query.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")})`, "i");
-  return text.split(pattern, 1001).length > 1000
-    ? [text]
-    : text.split(pattern).map((piece, i) => (i % 2 ? element("mark", "", piece) : piece));
+  const pieces = text.split(pattern);
+  if (pieces.length > 2 * MAX_MARKS) return [text];
+  return pieces.map((piece, i) => (i % 2 ? element("mark", "", piece) : piece));
 }
 
-function line(row) {
+const hint = (row) => element("bdi", "hint", data.actWords[data.acts[row]]);
+
+function line(row, extra) {
   const act = data.acts[row];
   const doubtful = data.confidence[row] < DOUBTFUL;
   const badge = element("bdi", doubtful ? "badge doubtful" : "badge", data.actNames[act]);
   badge.title = `${data.actTitles[act]} (confidence ${data.confidence[row]}%)`;
   const text = element("span", "text", ...highlighted(data.texts[row]));
   text.dir = "auto";
-  const item = element("li", "", badge, element("bdi", "speaker", data.speakerNames[data.speakers[row]]), text);
+  const speaker = element("bdi", "speaker", data.speakerNames[data.speakers[row]]);
+  const item = element("li", "", badge, speaker, text, extra);
   item.style.setProperty("--act", colours[act % colours.length]);
   return item;
 }
@@ -70,7 +74,7 @@ function showStretch(index, chosenRow) {
   reading = index;
   if (!stretches.length) return show([], "No utterances.", 0, 0);
   const { dialogue, part, parts, from, to } = stretches[index];
-  const items = Array.from({ length: to - from }, (_, i) => line(from + i));
+  const items = Array.from({ length: to - from }, (_, i) => line(from + i, hint(from + i)));
   const where = `Dialogue ${count(dialogue + 1)} of ${count(data.starts.length)}`;
   const which = parts > 1 ? `, part ${count(part + 1)} of ${count(parts)}` : "";
   show(items, `${where}${which}: ${data.dialogues[dialogue]}`, index, stretches.length);
@@ -87,9 +91,7 @@ function showResults(page) {
   const items = rows.slice(page * PAGE, (page + 1) * PAGE).map((row) => {
     const open = element("button", "", "In context");
     open.onclick = () => showStretch(stretches.findIndex(({ to }) => row < to), row);
-    const item = line(row);
-    item.append(open);
-    return item;
+    return line(row, open);
   });
   const shown = rows.length > PAGE ? `, showing ${count(page * PAGE + 1)} to ${count(page * PAGE + items.length)}` : "";
   const found = `${count(rows.length)} utterance${rows.length === 1 ? "" : "s"}${shown}`;

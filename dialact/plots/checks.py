@@ -1,0 +1,33 @@
+"""Posterior predictive checks."""
+
+from typing import TYPE_CHECKING
+
+from dialact.models.errors import InputError
+from dialact.plots.canvas import INK, RULE, Plot, note, panels
+
+if TYPE_CHECKING:
+    from dialact.result import Fit
+
+
+def plot_checks(fit: "Fit", num_replicates: int = 100, seed: int = 0) -> Plot:
+    """Draw each statistic of the corpus (line) against corpora simulated from the fit (bars)."""
+    from dialact.evaluation.predictive import predictive_checks
+
+    if fit.model is None:
+        raise InputError(f"The model {fit.settings.model} cannot simulate a corpus to check.")
+    checks = predictive_checks(
+        fit.model, fit.data, fit.draws, num_replicates=num_replicates, seed=seed
+    )
+    titles = [check.name.replace("_", " ").capitalize() for check in checks]
+    figure, column = panels(
+        titles, "in the corpus (line) and in simulations (bars)", 0.5, shared=False
+    )
+    for axes, check in zip(column, checks, strict=True):
+        axes.hist(check.replicated, 15, color=RULE, ec=RULE)
+        axes.axvspan(check.observed.min(), check.observed.max(), color=INK, alpha=0.15, lw=0)
+        axes.axvline(check.observed.mean(), color=INK)
+        axes.set_yticks([])
+        axes.use_sticky_edges = False
+        axes.set_ylim(0)
+        note(axes, f"p = {check.p_value:.2f}")
+    return figure
