@@ -1,6 +1,6 @@
 """Fit a corpus, open a saved fit, or carry on an unfinished one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any
@@ -76,13 +76,8 @@ def fit(
         Hyperparameters to hold fixed, such as ``concentration``; fields of `Features`, such as
         ``min_count``; and options of `dialact.read`, such as ``text_column``.
     """
-    hyperparameters, feature_options, read_options = _sort_options(options)
+    hyperparameters, features, read_options = sort_options(data, model, features, options)
     settings = Settings.checked(model, method, chains, sweeps, seed, truncation, hyperparameters)
-    if is_counts(data) and (features is not None or feature_options):
-        raise InputError("Counts are features already, so they take no feature settings.")
-    if not isinstance(features, Features):
-        features = Features(**default_features(model) | ({"name": features} if features else {}))
-    features = replace(features, **feature_options)
     execution, destination = Execution(executor, progress), None
     if output is not None:
         storage.check_free(output, overwrite=overwrite)
@@ -187,17 +182,26 @@ class _Destination:
         return result
 
 
-def _sort_options(options: dict[str, Any]) -> list[dict[str, Any]]:
-    """Split keywords into hyperparameters, feature settings and reading options."""
+def sort_options(
+    data: Any, model: str, features: str | Features | None, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], Features, dict[str, Any]]:
+    """Sort the keywords of `fit` into hyperparameters, features and options for reading."""
     kinds: list[Collection[str]] = [
         {name for names in HYPERPARAMETERS.values() for name in names},
         [field.name for field in fields(Features) if field.name != "name"],
         [field.name for field in fields(ReadOptions)],
     ]
     known = [name for kind in kinds for name in kind]
-    for name in options.keys() - set(known):
-        near = get_close_matches(name, [*known, *fit.__annotations__], n=1)
+    if unknown := [name for name in options if name not in known]:
+        near = get_close_matches(unknown[0], [*known, *fit.__annotations__], n=1)
         hint = f" Did you mean {near[0]}?" if near else ""
-        raise InputError(f"There is no setting {name!r}.{hint}")
-    given = {name: value for name, value in options.items() if value is not None}
-    return [{name: value for name, value in given.items() if name in kind} for kind in kinds]
+        raise InputError(f"There is no setting {unknown[0]!r}.{hint}")
+    hyperparameters, feature_options, read_options = (
+        {name: value for name, value in options.items() if name in kind and value is not None}
+        for kind in kinds
+    )
+    if is_counts(data) and (features is not None or feature_options):
+        raise InputError("Counts are features already, so they take no feature settings.")
+    if not isinstance(features, Features):
+        features = Features(**default_features(model) | ({"name": features} if features else {}))
+    return hyperparameters, replace(features, **feature_options), read_options

@@ -12,25 +12,16 @@ from typing import TYPE_CHECKING
 import dialact
 from dialact.commands import options
 from dialact.commands.feature_flags import add_feature_arguments, feature_options
+from dialact.commands.hyperparameter_flags import (
+    add_hyperparameter_arguments,
+    hyperparameter_options,
+)
 from dialact.commands.input_flags import add_input_arguments, input_options
 from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS, METHODS
 from dialact.terminal import plain
 
 if TYPE_CHECKING:
     from dialact.result import Fit
-
-_HYPERPARAMETER_FLAGS = {
-    "concentration": (float, "how readily a new cluster opens"),
-    "smoothing": (float, "the pseudo-count of a word in a cluster"),
-    "transition_concentration": (float, "acts, hdp-hmm: how alike the transition rows are"),
-    "stickiness": (float, "acts, hdp-hmm: extra prior mass on staying in a state"),
-    "power": (float, "acts, hdp-hmm, dpmm: the power of the likelihood, up to 1"),
-    "transition_floor": (float, "ihmm: the pseudo-count of a transition"),
-    "learning_rate": (float, "crook: how far an update moves a dish"),
-    "moves_per_update": (int, "crook: the moves between dish updates"),
-    "num_returns": (int, "crook: stop once this many customers in a row stay put"),
-    "num_clusters": (int, "kmeans: the number of clusters, which it must be told"),
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,10 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_input_arguments(parser)
     add_feature_arguments(parser)
-    group = parser.add_argument_group("hyperparameters", "One that you give is held fixed.")
-    for name, (kind, help) in _HYPERPARAMETER_FLAGS.items():
-        metavar = "N" if kind is int else "X"
-        group.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=help)
+    add_hyperparameter_arguments(parser)
     options.add_running(parser)
 
 
@@ -87,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
         **options.running(args),
         **features,
         **input_options(args),
-        **{name: getattr(args, name) for name in _HYPERPARAMETER_FLAGS},
+        **hyperparameter_options(args),
     )
     show(fit, args.output, args.report)
 
