@@ -7,7 +7,7 @@ import numpy as np
 from dialact.inference import mean_field
 from dialact.inference.bisection import bisecting_start
 from dialact.inference.mean_field import Factors
-from dialact.inference.parameters import Counts, Hyperparameters
+from dialact.inference.parameters import Counts, read_hyperparameters
 from dialact.inference.proposals import Move, apply_moves, propose_merges, propose_splits
 from dialact.inference.truncated import TruncatedModel
 
@@ -28,7 +28,7 @@ def starting_factors(rng: np.random.Generator, target: TruncatedModel, index: in
     """Return start number `index`: in turn every stick, one, half of them and an eighth."""
     size = target.truncation
     num_clusters = (size, 1, size // 2, -(-size // 8))[index % 4]
-    hyper = Hyperparameters.of(target.model, target.data.num_views, {})
+    hyper = read_hyperparameters(target.model, target.data.num_views, {})
     labels = bisecting_start(rng, target, num_clusters, target.word_prior(hyper.smoothing))
     counts = Counts.of(target.model, target.data, labels, size)
     counts = Counts(*(part.astype(float) for part in counts))

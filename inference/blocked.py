@@ -11,9 +11,9 @@ from jaxtyping import Float, Int
 
 from dialact.inference import hyperparameters, mean_field, sticks
 from dialact.inference.ascent import Ascent, starting_factors
-from dialact.inference.hyperparameters import log_gamma_variates
+from dialact.inference.hyperparameters import Hyperparameters, log_gamma_variates
 from dialact.inference.kernel import Snapshot, Statistics
-from dialact.inference.parameters import Counts, Hyperparameters, Parameters, pinned_states
+from dialact.inference.parameters import Counts, Parameters, pinned_states
 from dialact.inference.truncated import TruncatedModel
 from dialact.inference.truncation import DEFAULT_TRUNCATION
 from dialact.models.catalogue import Model
@@ -143,7 +143,7 @@ class BlockedGibbs:
             "last_stick": float(np.exp(log_weights[-1])),
         }
         state = BlockedState(np.argsort(order)[labels], counts, log_weights, hyper)
-        return state, statistics | hyper.statistics(model)
+        return state, statistics | hyper.resampled(model)
 
     def labels(self, state: BlockedState) -> Int[np.ndarray, " utterance"]:
         """Return each utterance's stick."""

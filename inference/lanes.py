@@ -8,7 +8,7 @@ nor the working memory, and little of a lane is padding.
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Int
+from jaxtyping import Int
 
 from dialact.inference.compilation import bucket
 from dialact.models.data import FREE, Dialogues

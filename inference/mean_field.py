@@ -13,7 +13,8 @@ from jaxtyping import Float, Int
 from scipy.special import digamma
 
 from dialact.inference import sticks
-from dialact.inference.parameters import Counts, Hyperparameters, Parameters
+from dialact.inference.hyperparameters import Hyperparameters
+from dialact.inference.parameters import Counts, Parameters
 from dialact.inference.truncated import TruncatedModel, log_hyperprior
 from dialact.models.counts import view_totals
 from dialact.models.emission import Evidence

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from jaxtyping import Float, Int
 
+from dialact.inference.hyperparameters import Hyperparameters
 from dialact.models.catalogue import Model
 from dialact.models.counts import transition_counts, view_totals, word_counts
 from dialact.models.data import FREE, Dialogues
@@ -71,35 +72,16 @@ class Parameters(NamedTuple):
         return Parameters(np.maximum(self.log_words, LEAST_LOG), log_transitions, self.pin_states)
 
 
-class Hyperparameters(NamedTuple):
-    """The values that a `Model` may resample, with a smoothing for each view."""
-
-    concentration: float
-    transition_concentration: float
-    smoothing: Float[np.ndarray, " view"]
-
-    @classmethod
-    def of(cls, model: Model, num_views: int, values: Mapping[str, float]) -> Self:
-        """Read values by their names in a trace. Missing ones are the model's."""
-        smoothing = values.get("smoothing", model.smoothing)
-        return cls(
-            values.get("concentration", model.concentration),
-            values.get("transition_concentration", model.transition_concentration),
-            np.array([values.get(f"smoothing_{view}", smoothing) for view in range(num_views)]),
-        )
-
-    def statistics(self, model: Model) -> dict[str, float]:
-        """Return those that have a prior, by their names in a trace."""
-        values = {}
-        if model.concentration_prior:
-            values["concentration"] = float(self.concentration)
-        if model.sequential and model.transition_concentration_prior:
-            values["transition_concentration"] = float(self.transition_concentration)
-        if model.smoothing_prior and len(self.smoothing) == 1:
-            values["smoothing"] = float(self.smoothing[0])
-        elif model.smoothing_prior:
-            values |= {f"smoothing_{view}": float(x) for view, x in enumerate(self.smoothing)}
-        return values
+def read_hyperparameters(
+    model: Model, num_views: int, values: Mapping[str, float]
+) -> Hyperparameters:
+    """Read values by their names in a trace. Missing ones are the model's."""
+    smoothing = values.get("smoothing", model.smoothing)
+    return Hyperparameters(
+        values.get("concentration", model.concentration),
+        values.get("transition_concentration", model.transition_concentration),
+        np.array([values.get(f"smoothing_{view}", smoothing) for view in range(num_views)]),
+    )
 
 
 def pinned_states(

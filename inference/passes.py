@@ -30,7 +30,7 @@ ABSENT = -1e30
 
 
 class _Inputs(NamedTuple):
-    """`Parameters` as a device takes them, with each column's scale taken out of the transitions."""
+    """`Parameters` for a device, with each column's scale taken out of the transitions."""
 
     log_words: Float[Array, "word state"]
     transitions: Float[Array, "row state"]

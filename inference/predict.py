@@ -7,11 +7,12 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.special import digamma
 
+from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.parameters import (
     Counts,
-    Hyperparameters,
     Parameters,
     pinned_states,
+    read_hyperparameters,
     transition_pseudo_counts,
     word_probabilities,
 )
@@ -41,20 +42,20 @@ def global_weights(
     return weights
 
 
-def posterior_mean(
+def posterior_counts(
     model: Model,
     train: Dialogues,
     states: Int[np.ndarray, " utterance"],
     hyper: Mapping[str, float],
     num_contexts: int = 1,
-) -> Parameters:
-    """Return the untempered mean parameters given a partition.
+) -> Counts:
+    """Return the untempered Dirichlet parameters of words and transitions, given a partition.
 
     One more state, the last, has no counts and stands for every cluster not seen in `train`.
     """
     states = states.astype(np.int32)
     num_states = int(states.max()) + 2
-    values = Hyperparameters.of(model, train.num_views, hyper)
+    values = read_hyperparameters(model, train.num_views, hyper)
     words, transitions = Counts.of(model, train, states, num_states)
     if model.sequential:
         unseen_rows = max(0, num_contexts - train.num_contexts) * num_states
@@ -65,11 +66,22 @@ def posterior_mean(
     else:
         prior = np.full(num_states, model.transition_floor if model.sequential else 0.0)
         prior[-1] = values.concentration
-    rows = transitions + prior
     smoothing = values.smoothing[train.views] * base_measure(model, train)
+    return Counts(words + smoothing[:, None], transitions + prior)
+
+
+def posterior_mean(
+    model: Model,
+    train: Dialogues,
+    states: Int[np.ndarray, " utterance"],
+    hyper: Mapping[str, float],
+    num_contexts: int = 1,
+) -> Parameters:
+    """Return the means of the Dirichlets of `posterior_counts`."""
+    words, rows = posterior_counts(model, train, states, hyper, num_contexts)
     with np.errstate(divide="ignore"):  # A number that no utterance has is a state of weight 0.
         return Parameters(
-            np.log(word_probabilities(train.views, words + smoothing[:, None])),
+            np.log(word_probabilities(train.views, words)),
             np.log(rows / rows.sum(axis=1, keepdims=True)),
             pinned_states(train, states),
         )

@@ -11,8 +11,9 @@ from jaxtyping import Float, Int
 from scipy.special import entr, gammaln
 
 from dialact.inference.bisection import bisect
+from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.mean_field import Factors
-from dialact.inference.parameters import Counts, Hyperparameters, word_probabilities
+from dialact.inference.parameters import Counts, word_probabilities
 from dialact.inference.truncated import TINY, TruncatedModel, log_rising
 from dialact.models.counts import view_totals
 

@@ -10,7 +10,8 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import gammaln
 
-from dialact.inference.parameters import Hyperparameters, transition_pseudo_counts
+from dialact.inference.hyperparameters import Hyperparameters
+from dialact.inference.parameters import transition_pseudo_counts
 from dialact.inference.passes import Passes
 from dialact.models import emission
 from dialact.models.catalogue import GammaPrior, Model
@@ -85,7 +86,7 @@ class TruncatedModel:
     def row_prior(
         self, log_weights: Float[np.ndarray, " state"], hyper: Hyperparameters
     ) -> tuple[Float[np.ndarray, "row state"], Float[np.ndarray, " row"]]:
-        """Return ``αβ + κδ``, and each row's total ``α + κ``, even if ``β`` adds up to less than 1."""
+        """Return ``αβ + κδ``, and each row's total ``α + κ`` whatever ``β`` adds up to."""
         num_rows = 1 + self.data.num_contexts * len(log_weights)
         weights = np.maximum(np.exp(log_weights), TINY)
         totals = hyper.transition_concentration + self.model.stickiness * (np.arange(num_rows) > 0)

@@ -10,8 +10,9 @@ from dialact.inference import mean_field, sticks
 from dialact.inference.ascent import FINE, Ascent, starting_factors
 from dialact.inference.draws import Draws, partition_statistics
 from dialact.inference.executors import ExecutorLike, run_jobs
+from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.mean_field import Factors
-from dialact.inference.parameters import Counts, Hyperparameters, Parameters
+from dialact.inference.parameters import Counts, Parameters
 from dialact.inference.truncated import TINY, TruncatedModel
 from dialact.inference.truncation import DEFAULT_TRUNCATION
 from dialact.models.catalogue import Model
@@ -126,7 +127,7 @@ def draws_from(
     `weights` and `hyper` are point estimates, at which the trace's ``log_joint`` is taken.
     """
     model, log_weights = target.model, np.log(np.maximum(weights, TINY))
-    constants = {"last_stick": weights[-1], **hyper.statistics(model)}
+    constants = {"last_stick": weights[-1], **hyper.resampled(model)}
     partitions, rows = [], []
     for _ in range(NUM_DRAWS):
         labels = target.passes.sample(rng, parameters)

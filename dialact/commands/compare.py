@@ -1,0 +1,63 @@
+"""Compare collapsed Gibbs with blocked Gibbs and variational truncation.
+
+Every method fits the same dialogues and predicts the rest. The folder gets comparison.csv,
+comparison.png and comparison.json.
+"""
+
+import argparse
+from pathlib import Path
+
+from dialact.commands import options
+from dialact.commands.feature_flags import add_feature_arguments, feature_options
+from dialact.commands.input_flags import add_input_arguments, input_options
+from dialact.files import refuse_existing
+from dialact.models.catalogue import MODELS
+from dialact.models.errors import InputError
+from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS
+from dialact.terminal import plain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", help="also write the table and figure here"
+    )
+    options.add_overwrite(parser)
+    add = parser.add_argument_group("comparison").add_argument
+    exact = [name for name, model in MODELS.items() if model.exact]
+    add("--model", choices=exact, default="hdp-hmm", help="default: hdp-hmm")
+    add("--truncations", type=int, nargs="+", metavar="N", help="default: 8 16 32 64 128")
+    add("--held-out", type=float, metavar="SHARE", help="of the dialogues (default: 0.2)")
+    add("--chains", type=int, metavar="N", help=f"and restarts of vi (default: {DEFAULT_CHAINS})")
+    add("--sweeps", type=int, metavar="N", help=f"default: {DEFAULT_SWEEPS['blocked']}")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add_input_arguments(parser)
+    add_feature_arguments(parser)
+    options.add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Compare, print and save."""
+    from dialact.comparing import FILES, compare
+
+    if args.output:
+        if Path(args.output).is_file():
+            raise InputError(f"{args.output} is a file. Give the name of a folder.")
+        refuse_existing(*(Path(args.output) / name for name in FILES), overwrite=args.overwrite)
+    features = feature_options(args)
+    given = {name: getattr(args, name) for name in ("truncations", "held_out", "seed")}
+    comparison = compare(
+        [Path(name) for name in args.inputs],
+        args.model,
+        features=features.pop("name", None),
+        chains=args.chains,
+        sweeps=args.sweeps,
+        executor=options.executor(args),
+        **{name: value for name, value in given.items() if value is not None},
+        **features,
+        **input_options(args),
+    )
+    print(comparison)
+    if args.output:
+        comparison.save(args.output, overwrite=args.overwrite)
+        print(f"\nSaved. Open {plain(str(Path(args.output) / 'comparison.png'))}")
