@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +12,12 @@ from dialact import files, terminal
 from dialact.evaluation import levels
 from dialact.evaluation.comparison import Row, compare_methods, hold_out
 from dialact.features import Features
-from dialact.fitting import _sort_options
+from dialact.fitting import sort_options
 from dialact.inference.executors import ExecutorLike, check_executor
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError
 from dialact.problem import pose
-from dialact.settings import Settings, default_features, whole_number
+from dialact.settings import Settings, whole_number
 
 if TYPE_CHECKING:
     from dialact.plots.canvas import Plot
@@ -113,6 +113,8 @@ class Comparison:
             cells = [
                 "" if pd.isna(row[name]) else shown[name][1].format(row[name]) for name in shown
             ]
+            if row["chains_disagree"] and pd.isna(row["rhat"]):
+                cells[list(shown).index("rhat")] = "stuck"
             lines.append([*cells, "BINDS" if row["binds"] else ""])
         heading = (
             f"{self.settings.model}, fitted to {self.num_fitted:,} dialogues. 'Held out' is the "
@@ -162,11 +164,8 @@ def compare(
         raise InputError("Give at least one truncation level.")
     truncations = [whole_number("truncation", level, 2) for level in truncations]
     check_executor(executor)
-    hyperparameters, feature_options, read_options = _sort_options(options)
+    hyperparameters, features, read_options = sort_options(data, model, features, options)
     settings = Settings.checked(model, "blocked", chains, sweeps, seed, None, hyperparameters)
-    if not isinstance(features, Features):
-        features = Features(**default_features(model) | ({"name": features} if features else {}))
-    features = replace(features, **feature_options)
     problem = pose(
         data,
         settings,

@@ -58,7 +58,7 @@ class Row:
     scores
         Of the summary partition against the reference labels, if there are any.
     seconds
-        On the clock, for all chains or restarts in turn, with any compilation.
+        On the clock, for all chains or restarts in turn, after a short run that compiles.
     """
 
     method: str
@@ -168,8 +168,17 @@ def _draw(task: _Task, method: str, level: int | None) -> Draws:
     return run_chains(kernel, num_chains=num_chains, num_sweeps=num_sweeps, seed=seed, executor=1)
 
 
+def _warm_up(task: _Task, level: int | None) -> None:
+    """Compile, lest the first method at a level pay for the code that it shares with the next."""
+    if level is None:
+        _draw(task._replace(num_sweeps=2), "gibbs", None)
+    else:
+        fit_variational(task.model, task.train, level, num_restarts=1, max_iterations=1, executor=1)
+
+
 def _run(task: _Task, job: tuple[str, int | None]) -> tuple[Row, _Picks]:
     method, level = job
+    _warm_up(task, level)
     began = time.perf_counter()
     draws = _draw(task, method, level)
     seconds = time.perf_counter() - began

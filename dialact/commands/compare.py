@@ -9,11 +9,15 @@ from pathlib import Path
 
 from dialact.commands import options
 from dialact.commands.feature_flags import add_feature_arguments, feature_options
+from dialact.commands.hyperparameter_flags import (
+    add_hyperparameter_arguments,
+    hyperparameter_options,
+)
 from dialact.commands.input_flags import add_input_arguments, input_options
 from dialact.files import refuse_existing
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError
-from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS
+from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS
 from dialact.terminal import plain
 
 
@@ -33,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="default: 0")
     add_input_arguments(parser)
     add_feature_arguments(parser)
+    add_hyperparameter_arguments(parser, names=HYPERPARAMETERS["hdp-hmm"])
     options.add_workers(parser)
 
 
@@ -56,6 +61,7 @@ def run(args: argparse.Namespace) -> None:
         **{name: value for name, value in given.items() if value is not None},
         **features,
         **input_options(args),
+        **hyperparameter_options(args),
     )
     print(comparison)
     if args.output:
