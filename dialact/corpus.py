@@ -75,7 +75,7 @@ class Corpus:
         self, values: Shaped[np.ndarray, "utterance ..."] | pd.Series
     ) -> Shaped[np.ndarray, "utterance ..."]:
         """Rearrange one value for each row from input order to dialogue order."""
-        return np.asarray(values)[self.order]
+        return np.take(np.asarray(values), self.order, axis=0)
 
     def in_input_order(
         self, values: Shaped[np.ndarray, "utterance ..."]

@@ -10,6 +10,8 @@ from dialact.readers.sentences import close_gaps
 from dialact.readers.table import Table
 
 MAIN_TIER = re.compile(r"\*[^\s:]+:")
+# Conversation analysts mark fast speech as >this<, and the parser crashes on such an open "<".
+UNCLOSED_GROUP = re.compile(r"(?<![\[+])<(?!(?:[^<>\n]|\n[ \t])*+>)")
 # What is left to remove from the parser's "audible" text, in this order.
 CODES = [
     (re.compile(r"[•\x15][^•\x15]*[•\x15]"), ""),  # links to the recording
@@ -18,7 +20,7 @@ CODES = [
     (re.compile(r'(?<!\S)\+[/."!]*([.?!])'), r"\1"),  # special ends, such as +... and +/?
     (re.compile(r"(?<!\S)\+\S*"), ""),  # links between utterances
     (re.compile(r"(?<=\w)[+_](?=\w)"), " "),  # compounds
-    (re.compile(r"(?<=[^\W\d])[:^]+|[↑↓⇗↗→↘⇘∞≈≋≡∙°∆∇⁎⁇▁▔◉☺∬∮§⌈⌉⌊⌋‡„]"), ""),  # prosody
+    (re.compile(r"(?<=[^\W\d])[:^]+|[<>↑↓⇗↗→↘⇘∞≈≋≡∙°∆∇⁎⁇▁▔◉☺∬∮§⌈⌉⌊⌋‡„]"), ""),  # prosody
 ]
 
 
@@ -33,6 +35,7 @@ def read_chat(source: str, text: str, notes: Notes) -> Table:
                 f"{source}, line {place:,} is not CHAT, whose lines start with @, %, a tab, or a "
                 "speaker such as *CHI:."
             )
+    text = UNCLOSED_GROUP.sub("", text)
     # Strict parsing refuses published corpora for their headers.
     chat = pylangacq.CHAT.from_strs([text], mor_tier=None, gra_tier=None, strict=False)
     utterances = [one for one in chat.utterances() if one.participant is not None]
@@ -46,8 +49,8 @@ def read_chat(source: str, text: str, notes: Notes) -> Table:
         for code, replacement in CODES:
             words = code.sub(replacement, words)
         row = {"speaker": utterance.participant, "text": close_gaps(words)}
-        if "%spa" in utterance.tiers:
-            row["act"] = utterance.tiers["%spa"]
+        if act := (utterance.tiers or {}).get("%spa"):
+            row["act"] = act
         rows.append((place, row))
     notes.say("Took the words of CHAT's speaker lines, without codes, headers or other tiers")
     return Table.from_records(source, rows)

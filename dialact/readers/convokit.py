@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from dialact.models.errors import InputError
+from dialact.readers.documents import json_values
 from dialact.readers.files import read_text
-from dialact.readers.records import json_values
 from dialact.readers.table import Column, Table, text_column
 
 PICKLED = "<##bin{"

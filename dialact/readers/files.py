@@ -90,10 +90,9 @@ def _walk(
                 yield from _walk(inside, options, notes, visited, named=False)
         elif NOT_SPEECH.fullmatch(path.name) or not _has_format(path, options, named):
             notes.say("Passed over files that are not transcripts", str(path))
-        elif path.suffix == ".json" and is_convokit(path.parent):
-            yield path.parent
         else:
-            yield path.parent if path.stem == "utterances" and is_convokit(path.parent) else path
+            in_corpus = named and format_of(path) == "json" and is_convokit(path.parent)
+            yield path.parent if in_corpus else path
 
 
 def _has_format(path: Path, options: ReadOptions, named: bool) -> bool:
@@ -101,11 +100,13 @@ def _has_format(path: Path, options: ReadOptions, named: bool) -> bool:
 
 
 def _is_result(path: Path) -> bool:
-    """Whether this is a fit's folder, its summary, or a table of assignments or predictions."""
-    if path.is_dir():
-        return (path / "summary.json").is_file() and (path / "assignments.csv").is_file()
-    if path.suffix == ".json":
-        return _is_result(path.parent)
+    """Whether dialact wrote this. A fit or comparison may share its folder with transcripts."""
+    if path.is_dir():  # Of reproduced experiments.
+        return (path / "settings.json").is_file() and (path / "finished").is_dir()
+    if path.stem == "comparison":
+        return all(path.with_suffix(suffix).is_file() for suffix in (".csv", ".json"))
+    if path.name == "summary.json" or path.suffix in (".npz", ".nc", ".html"):
+        return _is_result(path.with_name("assignments.csv"))
     if path.suffix != ".csv" or not path.is_file():
         return False
     with path.open("rb") as file:

@@ -6,12 +6,12 @@ from dialact.models.errors import InputError
 from dialact.readers.columns import HeaderNames
 from dialact.readers.convokit import read_convokit
 from dialact.readers.delimited import find_layout, read_delimited
+from dialact.readers.documents import read_json
 from dialact.readers.files import format_of, read_text, unopened
 from dialact.readers.frames import read_parquet, read_workbook
 from dialact.readers.notes import Notes
 from dialact.readers.options import FORMATS, ReadOptions
 from dialact.readers.plain import read_plain
-from dialact.readers.records import read_json
 from dialact.readers.switchboard import clean_switchboard, is_switchboard
 from dialact.readers.table import Table, check_size
 

@@ -7,7 +7,7 @@ import numpy as np
 from dialact.models.errors import InputError
 from dialact.readers.columns import HeaderNames, simplify, unused_name
 from dialact.readers.notes import Notes, quote
-from dialact.readers.table import Column, Table, batches, check_size, text_column
+from dialact.readers.table import Column, Table, batches, check_size, share_strings
 
 NumberedRow = tuple[int, list[str]]
 
@@ -38,7 +38,7 @@ def read_grid(
             places += numbers
             check_size(source, len(places), width)
             for part, values in zip(parts, zip(*grid, strict=True), strict=True):
-                part.append(text_column(values))
+                part.append(share_strings(values))
     columns = [np.concatenate(part) if part else np.empty(0, object) for part in parts]
     return Table(source, name_columns(source, header, columns, expected), np.array(places), unit)
 

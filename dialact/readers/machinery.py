@@ -1,5 +1,6 @@
 """System prompts, tool calls and reasoning in the logs of chat models, which are not speech."""
 
+import html
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -23,10 +24,12 @@ HIDDEN_TAGS = {
     "function_calls": "tool call(s)",
     "tool_response": "tool result(s)",
 }
-# A span that a log cut short, or never closes, runs to the end of the message.
+# A span opens a line or follows a tag, unlike a mention of one. Unclosed, it runs to the end.
 HIDDEN_SPAN = re.compile(
-    rf"(?:^|(?<=>)|(?<=\s\s))\s*+<({'|'.join(HIDDEN_TAGS)})>.*?(?:</\1>|\Z)", re.S | re.M
+    rf"(?:^|(?<=>)) *<({'|'.join(HIDDEN_TAGS)})>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE
 )
+WEB_PAGE = '<div class="markdown'
+"""How a reply begins that ShareGPT saved as HTML."""
 SPECIAL_TOKEN = re.compile(r"<\|\w+\|>|<(?:image|audio|video)>")
 
 
@@ -69,6 +72,10 @@ def spoken_text(message: Mapping[str, Any], content: Any, notes: Notes) -> str |
         else:
             hidden.append(_part_kind(str(part.get("type") or next(iter(part), "")).casefold()))
     text = "\n".join(texts)
+    if text.startswith(WEB_PAGE):
+        text = re.sub(r"</(?:p|li|pre|h\d)>|<br\s*/?>", "\n", text)
+        text = html.unescape(re.sub(r"<[^<>]*>", "", text)).strip()
+        notes.count("Removed the HTML from # message(s).")
     if "<" in text:
         spans = [HIDDEN_TAGS[span[1]] for span in HIDDEN_SPAN.finditer(text)]
         bare, num_tokens = SPECIAL_TOKEN.subn("", HIDDEN_SPAN.sub("", text))

@@ -31,11 +31,11 @@ def spoken_order(
     """
     grouped = np.argsort(dialogues, kind="stable")
     ids = dialogues[grouped]
-    keys = {}
+    keys: dict[str, Keys] = {}
     for name in names:
         if (found := _sort_keys(table, name, grouped, ids, chosen, not keys, notes)) is not None:
             keys[name] = found
-            if not pd.DataFrame({0: ids, **keys}).duplicated().any():
+            if not pd.DataFrame(np.column_stack([ids, *keys.values()])).duplicated().any():
                 break
     if not keys:
         return grouped
@@ -83,7 +83,9 @@ def _sort_keys(
     Unreadable and ambiguous values are an error only where the order depends on them.
     """
     codes, values = pd.factorize(stripped(table.columns[name])[grouped])
-    meanings = [numbers[codes] for numbers in _best_readings(pd.Series(values, dtype=object))]
+    meanings: list[Keys] = [
+        numbers[codes] for numbers in _best_readings(pd.Series(values, dtype=object))
+    ]
     if not meanings and not chosen:
         if any(values):
             notes.say(f"Did not sort by {quote(name)}: it holds no numbers or times", table.source)

@@ -11,6 +11,7 @@ from dialact.corpus import Corpus
 from dialact.models.errors import InputError
 from dialact.readers.assemble import assemble
 from dialact.readers.columns import HeaderNames
+from dialact.readers.documents import unwrap
 from dialact.readers.files import find_files, format_of, short_names, unopened
 from dialact.readers.formats import read_file
 from dialact.readers.frames import read_frame
@@ -45,7 +46,7 @@ def read(*paths: str | os.PathLike[str], **options: Any) -> Corpus:
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("read takes paths, each as an argument; as_corpus takes lists and frames.")
     try:
-        files = find_files(map(os.fspath, paths), settings, notes)
+        files = find_files([os.fspath(path) for path in paths], settings, notes)
     except OSError as error:
         raise unopened(error.filename, error) from error
     return assemble(_named_tables(files, settings, notes), settings, notes)
@@ -57,9 +58,9 @@ def as_corpus(data: Any, **options: Any) -> Corpus:
     Parameters
     ----------
     data
-        A `Corpus`, a path or list of paths, a DataFrame, a list of rows, or a list of dialogues.
-        A dialogue is a list of strings, of ``(speaker, text)`` or ``(speaker, text, label)``
-        tuples, or of mappings such as OpenAI messages.
+        A `Corpus`, a path or list of paths, a DataFrame, a list of rows, or a list or dict of
+        dialogues. A dialogue is a list of strings, of ``(speaker, text)`` or
+        ``(speaker, text, label)`` tuples, or of mappings such as OpenAI messages.
     **options
         As for `read`.
     """
@@ -72,10 +73,10 @@ def as_corpus(data: Any, **options: Any) -> Corpus:
         return read(data, **options)
     if isinstance(data, pd.DataFrame):
         table = read_frame("The DataFrame", data, settings, HeaderNames.of(settings), notes)
-    elif isinstance(data, Iterable) and not isinstance(data, dict | bytes):
-        items = list(data)
+    elif isinstance(data, Iterable) and not isinstance(data, bytes):
+        items = list(unwrap(data, settings) if isinstance(data, dict) else data)
         if items and all(isinstance(item, str | os.PathLike) for item in items):
-            if not any(isinstance(item, os.PathLike) or _is_path(item) for item in items[:1]):
+            if isinstance(items[0], str) and not _is_path(items[0]):
                 raise InputError(
                     f"{quote(items[0])} is not a file. For utterances, pass a list of dialogues, "
                     "each a list of strings: [['Hello', 'Hi'], ...]."
@@ -84,8 +85,8 @@ def as_corpus(data: Any, **options: Any) -> Corpus:
         table = read_records("The list", enumerate(items, 1), "item", settings, notes)
     else:
         raise InputError(
-            f"Cannot read dialogues from a {type(data).__name__}. Pass a path, a DataFrame or a "
-            "list of dialogues."
+            f"Cannot read dialogues from the type {type(data).__name__}. Pass a path, a DataFrame "
+            "or a list of dialogues."
         )
     return assemble([("1", table)], settings, notes)
 

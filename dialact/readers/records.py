@@ -1,8 +1,6 @@
 """Records from JSON, Parquet or Python: flat rows, or dialogues that hold lists of messages."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -10,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dialact.models.errors import InputError
-from dialact.readers.columns import DIALOGUE_NAMES, find_column, matching, unused_name
+from dialact.readers.columns import DIALOGUE_NAMES, matching, unused_name
 from dialact.readers.machinery import ASSISTANTS, PROMPTS, machinery_kind, spoken_text
 from dialact.readers.notes import Notes, quote
 from dialact.readers.options import NO_COLUMN, ReadOptions
@@ -20,105 +18,23 @@ MESSAGE_LISTS = (
     *("messages", "conversations", "conversation", "turns", "utterances", "dialogue", "dialog"),
     *("chat", "log", "contents", "segments", "transcript"),
 )
-WRAPPERS = ("data", "rows", "records", "items", "results", "dialogues", "dialogs", *MESSAGE_LISTS)
 CALL_KEYS = ("tool_calls", "function_call", "refusal", "reasoning_content")
 SETUP_KEYS = ("system", "tools", "functions")
-SURROGATES = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
 
 Record = tuple[int, Any]
 """A value, and the number of the line or record that holds it."""
 
 
-def read_json(source: str, text: str, options: ReadOptions, notes: Notes) -> Table:
-    """Read a JSON document or JSON Lines."""
-    values = json_values(source, text)
-    first, second = next(values, None), next(values, None)
-    if first is None or second is not None:
-        head = [record for record in (first, second) if record]
-        return read_records(source, chain(head, values), "line", options, notes)
-    return read_records(source, enumerate(_unwrap(first[1], options), 1), "record", options, notes)
-
-
-def json_values(source: str, text: str) -> Iterator[Record]:
-    """Yield the JSON values in a text, one after another, with the line on which each starts."""
-    # A log that cut an emoji in two holds half of it, which no output file could encode.
-    text = SURROGATES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
-    decode, skip = json.JSONDecoder().raw_decode, re.compile(r"[^\s\ufeff]").search
-    line, counted, end = 1, 0, 0
-    while start := skip(text, end):
-        line += text.count("\n", counted, start.start())
-        counted = start.start()
-        try:
-            value, end = decode(text, counted)
-        except json.JSONDecodeError as error:
-            # In JSON Lines, a line that was cut short shows only at the start of the next.
-            began = f", in the value from line {line:,}" if 1 < line != error.lineno else ""
-            raise InputError(
-                f"{source}, line {error.lineno:,} is not valid JSON: "
-                f"{error.msg.removesuffix(' at')} at column {error.colno:,}{began}."
-            ) from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{source}, line {line:,} has too deep or too long a value.") from None
-        yield line, value
-
-
-def _unwrap(document: Any, options: ReadOptions) -> Sequence[Any]:
-    """Return the records of a JSON document, whichever of the usual shapes it has."""
-    if isinstance(document, list):
-        return document
-    if not isinstance(document, dict) or not document:
-        return [document]
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        names = list(map(str, document["columns"]))
-        return [
-            dict(zip(names, row, strict=False)) if _is_list(row) else row
-            for row in document["data"]
-        ]
-    for key in matching(document, WRAPPERS):
-        inside = document[key]
-        if _is_list(inside) and inside and not _is_one_dialogue(key, inside[0]):
-            return list(inside)
-    values = list(document.values())
-    if find_column(document, "text") or options.column("text") in document:
-        if all(isinstance(column, dict) for column in values):  # As pandas writes by default.
-            rows = dict.fromkeys(row for column in values for row in column)
-            return [{name: column.get(row) for name, column in document.items()} for row in rows]
-        if (
-            all(map(_is_list, values))
-            and len(set(map(len, values))) == 1
-            and not _holds_objects(values)
-        ):
-            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    elif not _messages_key(document) and all(isinstance(one, list | dict) for one in values):
-        return [
-            {"id": key, **({"messages": one} if isinstance(one, list) else one)}
-            for key, one in document.items()
-        ]
-    return [document]
-
-
-def _is_one_dialogue(key: str, first: Any) -> bool:
-    """Whether the list under this key holds messages, rather than rows or whole dialogues."""
-    if not matching([key], MESSAGE_LISTS):
-        return False
-    if isinstance(first, dict):
-        return not (_messages_key(first) or matching(first, DIALOGUE_NAMES))
-    return not (_is_list(first) and any(isinstance(message, dict | list) for message in first))
-
-
-def _holds_objects(columns: list[Any]) -> bool:
-    return any(isinstance(column[0], dict) for column in columns if column)
-
-
-def _is_list(value: Any) -> bool:
+def is_list(value: Any) -> bool:
+    """Whether a value is a list, as JSON, Python or a DataFrame's cell holds one."""
     return isinstance(value, list | tuple | np.ndarray)
 
 
-def _messages_key(record: Any) -> str | None:
+def messages_key(record: Any) -> str | None:
     """Return the key of a record's list of messages, if it is a dialogue."""
     if not isinstance(record, Mapping):
         return None
-    return next((key for key in _list_keys(tuple(record)) if _is_list(record[key])), None)
+    return next((key for key in _list_keys(tuple(record)) if is_list(record[key])), None)
 
 
 @lru_cache(maxsize=256)
@@ -128,7 +44,7 @@ def _list_keys(keys: tuple[Any, ...]) -> list[str]:
 
 def holds_dialogue(record: Any) -> bool:
     """Whether a record is a whole dialogue rather than a row."""
-    return _is_list(record) or _messages_key(record) is not None
+    return is_list(record) or messages_key(record) is not None
 
 
 def read_records(
@@ -151,7 +67,7 @@ def _flat_rows(
     source: str, records: Iterable[Record], unit: str, notes: Notes
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     for place, record in records:
-        if not isinstance(record, Mapping) or _messages_key(record):
+        if not isinstance(record, Mapping) or messages_key(record):
             raise InputError(
                 f"{source}, {unit} {place:,} is {quote(cell_text(record))}, not a row such as "
                 '{"dialogue": 1, "speaker": "A", "text": "Hello"}.'
@@ -176,7 +92,7 @@ def _dialogue_rows(
         where = f"{source}, {unit} {place:,}"
         if not holds_dialogue(record):
             raise InputError(f"{where} has no list of messages, as the records before it have.")
-        key = _messages_key(record)
+        key = messages_key(record)
         fields = {} if key is None else {str(k): v for k, v in record.items() if k != key}
         notes.left_out("system prompt(s)", bool(fields.get("system")))
         chosen = options.column("dialogue")
@@ -228,7 +144,7 @@ def _as_row(where: str, message: Any) -> dict[str, Any]:
         return {"text": message}
     if isinstance(message, Mapping):
         return dict(message)
-    if _is_list(message) and len(message) in (2, 3):
+    if is_list(message) and len(message) in (2, 3):
         return dict(zip(("speaker", "text", "act"), message, strict=False))
     raise InputError(
         f"{where} has the utterance {quote(message)}. Give each as a string, a (speaker, text) "

@@ -1,5 +1,6 @@
 """Splitting turns into sentences, in any language and with no model."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -63,7 +64,7 @@ def split_sentences(text: str) -> list[str]:
 
 def close_gaps(text: str) -> str:
     """Close the gaps that removing markup leaves, and drop marks that no word comes before."""
-    return regex.sub(r" (?=[.,?!]+(?: |$))", "", " ".join(text.split())).lstrip(".,?! ")
+    return re.sub(r" (?=[.,?!]+(?: |$))", "", " ".join(text.split())).lstrip(".,?! ")
 
 
 def join_pieces(first: str, second: str) -> str:

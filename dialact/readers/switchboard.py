@@ -13,8 +13,8 @@ SIGNATURE = ("text", "conversation_no", "transcript_index", "act_tag", "caller")
 UNUSED = ("pos", "trees", "ptb_treenumbers", "ptb_basename", "swda_filename")
 MARKUP = re.compile(
     r"""
-      \*\[\[.*?\]\] | \*.*          # a transcriber's remark
-    | <+[^<>]*>+                    # a noise or comment
+      \*\[\[[^\]]*\]\] | \*.*          # a transcriber's remark
+    | <?<[^<>]*>+                   # a noise or comment
     | \{[A-Z]\s | [{}\[\]+\#]       # the brackets of fillers, repairs and overlaps
     | \(\( | \)\)                   # around uncertain words
     | -?/ | (?<!\S)--?(?!\S)        # the end of a unit, or a break in one

@@ -121,9 +121,13 @@ def constant(text: str, size: int) -> Column:
 
 
 def text_column(values: Sequence[Any] | Column) -> Column:
-    """Return values as a column of strings in which equal strings share their memory."""
+    """Return values of any type as a column of strings."""
+    return share_strings(_as_strings(values))
+
+
+def share_strings(texts: Sequence[str] | Column) -> Column:
+    """Return a column that stores each repeat of an id, a speaker or a short reply once."""
     shared: dict[str, str] = {}
-    texts = _as_strings(values)
     return np.fromiter(map(shared.setdefault, texts, texts), object, len(texts))
 
 

@@ -44,6 +44,17 @@ def test_missing_dialogues_and_speakers_are_noted(write, spoken):
     assert "--speaker-column" in corpus.notes[1]
 
 
+def test_a_bare_id_names_dialogues_only_if_it_repeats(write):
+    assert read(write("a.csv", "ID,text\n1,a\n1,b\n2,c\n")).num_dialogues == 2
+    assert read(write("a.csv", "ID,text\n1,a\n2,b\n3,c\n")).num_dialogues == 1
+
+
+def test_a_label_that_may_be_a_gap_is_kept_and_noted(write):
+    corpus = read(write("a.csv", "text,act\na,NA\nb,\nc,ask\n"))
+    assert corpus.reference.tolist() == [0, -1, 1]
+    assert "'NA' for a label" in corpus.notes[-1]
+
+
 def test_an_id_on_the_first_row_only_runs_down(write, spoken):
     corpus = read(write("a.csv", "dialogue,text\n1,a\n,b\n2,c\n,d\n"))
     assert spoken(corpus, "text") == [["a", "b"], ["c", "d"]]
@@ -102,6 +113,7 @@ def test_lists_take_strings_tuples_and_mappings(spoken):
     assert spoken(corpus) == [[("", "a"), ("", "b")], [("A", "c"), ("B", "d")], [("C", "e")]]
     assert corpus.reference.tolist() == [-1, -1, -1, 0, -1]
     assert as_corpus(corpus) is corpus
+    assert spoken(as_corpus({"x": ["a"], "y": ["b"]}), "dialogue") == [["x"], ["y"]]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +124,7 @@ def test_lists_take_strings_tuples_and_mappings(spoken):
         (["Hello", "Hi"], {}, "list of dialogues"),
         ([[3]], {}, "item 1 has the utterance '3'"),
         ([["a", {"utterance": "b"}]], {}, "its text under 'utterance'"),
-        (7, {}, "from a int"),
+        (7, {}, "from the type int"),
         ([["a"]], {"txt": "x"}, "no option 'txt'"),
         ([["a"]], {"encoding": "hex"}, "no text encoding"),
         ([["a"]], {"separator": "::"}, "one character"),

@@ -19,6 +19,8 @@ def folder(write, tmp_path):
         write(name, "Note: not speech\n")
     write("out/summary.json", "{}")
     write("out/assignments.csv", RESULT)
+    for name in ("comparison.csv", "comparison.json", "p/settings.json", "p/finished/a.json"):
+        write(name, "{}")
     write("predicted.csv", "\ufeff" + RESULT)
     return tmp_path
 
@@ -40,6 +42,12 @@ def test_globs_and_the_shells_expansion_agree_with_the_folder(folder):
 def test_a_file_is_read_once_however_it_is_reached(folder):
     (folder / "more/loop").symlink_to(folder)
     assert len(read(folder, folder / "call2.txt")) == 3
+
+
+def test_transcripts_may_share_a_folder_with_results(folder, write):
+    write("out/call.txt", "Ann: hi\n")
+    write("out/report.html", "Note: not speech\n")
+    assert read(folder / "out", format="plain").table["text"].tolist() == ["hi"]
 
 
 def test_results_can_be_read_when_named_alone(folder):

@@ -57,11 +57,12 @@ def test_prompts_tools_and_reasoning_are_left_out_and_counted(write, spoken):
 
 
 def test_sharegpt_is_read_without_its_function_calls(write, spoken):
-    turns = [("human", "Hi"), ("function_call", "{}"), ("observation", "{}"), ("gpt", "Done")]
+    page = '<div class="markdown prose"><p><b>Done</b> &amp; sent</p></div>'
+    turns = [("human", "Hi"), ("function_call", "{}"), ("observation", "{}"), ("gpt", page)]
     record = {"id": "c1", "conversations": [{"from": who, "value": said} for who, said in turns]}
     corpus = read(write("a.json", json.dumps([record])))
     assert spoken(corpus, "dialogue", "speaker", "text") == [
-        [("c1", "human", "Hi"), ("c1", "gpt", "Done")]
+        [("c1", "human", "Hi"), ("c1", "gpt", "Done & sent")]
     ]
 
 

@@ -151,6 +151,12 @@ def test_chat_gives_the_words_that_were_heard(write, spoken):
     ]
 
 
+def test_chat_takes_the_marks_of_fast_speech(write):
+    assert (
+        read(write("a.cha", "*A:\t<oh> [/] oh >so fast<.\n")).table["text"][0] == "oh oh so fast."
+    )
+
+
 def test_switchboard_loses_its_markup_and_keeps_its_words(write, spoken):
     content = (
         "conversation_no,transcript_index,act_tag,caller,utterance_index,text,trees\n"
