@@ -1,6 +1,8 @@
 """The command line: a thin skin over the Python calls."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -55,6 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = build_parser().parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+        _collect_garbage_seldom()
         _cache_compilations()
         args.run(args)
         sys.stdout.flush()
@@ -69,6 +72,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("dialact: interrupted.", file=sys.stderr)
         return INTERRUPTED
     return 0
+
+
+def _collect_garbage_seldom() -> None:
+    """Spare the collector from combing through imported libraries, while running and on exit."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _cache_compilations() -> None:

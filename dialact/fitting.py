@@ -12,6 +12,7 @@ from dialact.grouping import EditedActs
 from dialact.inference.executors import ExecutorLike
 from dialact.methods import Execution, Inference, infer, lengthened
 from dialact.models.errors import InputError
+from dialact.preloading import needed_to_save
 from dialact.problem import Pins, Problem, is_counts, pose
 from dialact.readers.options import ReadOptions
 from dialact.result import Fit
@@ -169,7 +170,9 @@ class _Destination:
         execution: Execution,
     ) -> Fit:
         checkpoints = storage.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
-        inference = infer(problem, earlier, replace(execution, on_progress=checkpoints))
+        preload = needed_to_save(scores=problem.corpus.label_column is not None, report=self.report)
+        execution = replace(execution, on_progress=checkpoints, preload=preload)
+        inference = infer(problem, earlier, execution)
         try:
             result = Fit.of(problem, inference, edited)
             result.save(self.directory, overwrite=self.overwrite, report=self.report)

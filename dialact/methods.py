@@ -1,6 +1,6 @@
 """From a problem to its draws, by whichever method its settings name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,9 @@ from dialact.inference.draws import Draws
 from dialact.inference.driver import Interrupted, advance
 from dialact.inference.executors import ExecutorLike, check_executor
 from dialact.inference.kernel import Kernel
+from dialact.inference.truncation import DEFAULT_TRUNCATION, with_room
 from dialact.models.errors import InputError
+from dialact.preloading import importing
 from dialact.problem import Problem
 from dialact.settings import VARIATIONAL, whole_number
 
@@ -22,17 +24,17 @@ class Inference:
     ----------
     run
         The chains, ready to carry on. None for the variational methods.
-    variational
-        Those methods' draws from their approximation.
     truncation
         The truncation level in use, for the methods that have one.
+    variational
+        The variational methods' draws from their approximation.
     details
         What else the method has to say, for ``summary.json``.
     """
 
     run: Run | None = None
-    variational: Draws | None = None
     truncation: int | None = None
+    variational: Draws | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
     def draws(self) -> Draws:
@@ -45,11 +47,12 @@ class Inference:
 
 @dataclass(frozen=True)
 class Execution:
-    """Where and how visibly to work. None of it changes the draws."""
+    """Where and how visibly to work, and what to import meanwhile. The draws stay the same."""
 
     executor: ExecutorLike = None
     progress: bool = True
     on_progress: Callable[[Inference], None] = lambda inference: None
+    preload: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_executor(self.executor)
@@ -64,36 +67,48 @@ def infer(problem: Problem, earlier: Inference | None, execution: Execution) -> 
         nonlocal latest
         if level is not None and settings.method in VARIATIONAL:
             latest = _optimise(problem, level, execution)
-            return latest.draws()
-        carries_on = latest.run is not None and latest.truncation == level
-        run = latest.run if latest.run and carries_on else Run.start(settings.chains, settings.seed)
-        try:
-            run = advance(
-                _kernel(problem, level),
-                run,
-                settings.sweeps,
-                executor=execution.executor,
-                progress=execution.progress,
-                on_progress=lambda run: execution.on_progress(Inference(run, truncation=level)),
-            )
-        except Interrupted as interrupted:
-            if any(chain.num_sweeps for chain in interrupted.run.chains):
-                latest = Inference(interrupted.run, truncation=level)
-            raise
-        latest = Inference(run, truncation=level)
+        elif latest.run is not None and latest.truncation == level:
+            latest = _sample(problem, latest.run, level, execution)
+        else:
+            latest = _sample(problem, Run.start(settings.chains, settings.seed), level, execution)
         return latest.draws()
 
     try:
         if settings.method == "gibbs" or settings.truncation is not None:
             run_at(settings.truncation)
         else:
-            from dialact.inference.truncation import DEFAULT_TRUNCATION, with_room
-
             with_room(run_at, latest.truncation or DEFAULT_TRUNCATION)
-    except Interrupted:
-        if latest.run is None:
-            raise
+    except _Stopped as stopped:
+        return stopped.inference
     return latest
+
+
+class _Stopped(Exception):  # noqa: N818 (it is no error)
+    """Carries an interrupted run out past the search for a truncation level."""
+
+    def __init__(self, inference: Inference) -> None:
+        self.inference = inference
+
+
+def _sample(problem: Problem, run: Run, truncation: int | None, execution: Execution) -> Inference:
+    kernel = _kernel(problem, truncation)
+    # K-means imports as it runs, and Python's locks cannot untangle every pair of threads that do.
+    preload = () if problem.settings.model == "kmeans" else execution.preload
+    try:
+        with importing(preload):
+            run = advance(
+                kernel,
+                run,
+                problem.settings.sweeps,
+                executor=execution.executor,
+                progress=execution.progress,
+                on_progress=lambda run: execution.on_progress(Inference(run, truncation)),
+            )
+    except Interrupted as interrupted:
+        if not any(chain.num_sweeps for chain in interrupted.run.chains):
+            raise
+        raise _Stopped(Inference(interrupted.run, truncation)) from None
+    return Inference(run, truncation)
 
 
 def lengthened(problem: Problem, inference: Inference, sweeps: int | None) -> Problem:

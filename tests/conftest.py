@@ -30,7 +30,8 @@ def demo_file(demo_corpus, tmp_path_factory):
 @pytest.fixture
 def command(capsys, monkeypatch):
     """Run the command line in this process, and return its status, output and errors."""
-    monkeypatch.setattr(cli, "_cache_compilations", lambda: None)
+    for process_wide in ("_cache_compilations", "_collect_garbage_seldom"):
+        monkeypatch.setattr(cli, process_wide, lambda: None)
 
     def run(*arguments):
         status = cli.main([str(argument) for argument in arguments])

@@ -1,4 +1,5 @@
 import pickle
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -132,3 +133,29 @@ def test_bad_lengths_are_refused(bad):
 @pytest.mark.parametrize("executor", [1, 3])
 def test_jobs_come_back_with_their_indices(executor):
     assert dict(run_jobs(pow, 2, [5, 0, 3], executor=executor)) == {0: 32, 1: 1, 2: 8}
+
+
+def test_threads_that_start_together_compile_once():
+    import jax
+
+    traces, compilations = [], []
+
+    @jax.jit
+    def wander_once(state):
+        traces.append(time.sleep(0.05))
+        return (state + 1) % 5
+
+    class Compiled(Wandering):
+        def step(self, rng, state, sweep):
+            return np.asarray(wander_once(state)), {}
+
+    def listen(event, seconds, fun_name="", **_):
+        if "backend_compile" in event and "wander_once" in fun_name:
+            compilations.append(fun_name)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        run_chains(Compiled(), num_sweeps=3, executor=4)
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
+    assert (len(traces), len(compilations)) == (1, 1)
