@@ -14,7 +14,7 @@ from scipy import sparse
 from dialact.evaluation.distances import n_log_n
 from dialact.evaluation.overlaps import Ensemble, Overlaps, best_of_groups
 
-_EFFORT = 2_000_000
+_EFFORT = 1_000_000
 """With this many (utterance, draw) pairs the search makes one attempt; with fewer, more."""
 _MAX_ATTEMPTS = 4
 _SPLITS = 4
@@ -24,6 +24,8 @@ _DENSE_CELLS = 2**20
 """Utterances are scored exactly against the largest clusters, as far as both limits allow."""
 _MAJOR_SHARE = 1 / 8
 """For the other clusters, overlaps below this share of a draw's cluster are not looked at."""
+_OFTEN_ALONE = 0.1
+"""Only an utterance that is alone in this share of the draws may leave to be alone."""
 _CLOSE_CALL = 0.5
 """An utterance that would lose more bits than this by moving is not scored again."""
 _TOLERANCE = 5e-4
@@ -122,6 +124,9 @@ def _best_moves(
             target, score = best_of_groups(rest.row, rest.col, joining, len(own))
             targets[part] = np.where(score > scores[part], target, targets[part])
             scores[part] = np.maximum(score, scores[part])
+    # Being alone scores 0. That flatters whoever is merely hard to place, so draws must back it.
+    alone = (scores < 0) & (ensemble.share_alone[rows] >= _OFTEN_ALONE)
+    targets[alone], scores[alone] = len(cost) + np.arange(alone.sum()), 0
     return targets, scores - _staying(current, rows)
 
 

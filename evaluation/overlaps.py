@@ -31,6 +31,10 @@ class Ensemble:
         The draw that each of those clusters belongs to.
     sizes
         The size of each.
+    size_terms
+        ``Σ n log n`` over the clusters of each draw.
+    share_alone
+        The share of the draws in which each utterance is a cluster by itself.
     """
 
     def __init__(self, partitions: Int[np.ndarray, "*draw utterance"]) -> None:
@@ -42,6 +46,8 @@ class Ensemble:
         self.draw_of = np.repeat(np.arange(self.num_draws), widths)
         self.columns = np.add(self.draws.T, np.cumsum(widths) - widths, dtype=np.int32, order="C")
         self.size_terms = np.bincount(self.draw_of, n_log_n(self.sizes))
+        alone = ((each == 1).take(draw) for each, draw in zip(sizes, self.draws, strict=True))
+        self.share_alone = sum(alone, np.zeros(self.num_utterances, np.int32)) / self.num_draws
         self._block = min(max(1, _BLOCK_CELLS // self.num_draws), self.num_utterances)
         self._ones = np.ones(self._block * self.num_draws, np.float32)
 
