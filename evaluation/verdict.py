@@ -108,14 +108,20 @@ class Diagnosis:
         return any((self.quantities[n].drift or 0) > 1 for n in ("num_clusters", "log_joint"))
 
     @property
-    def grouping(self) -> Literal["reproducible", "outline", "unstable"] | None:
-        """How far different chains give the same clusters or acts. None for a single chain."""
+    def grouping(self) -> Literal["reproducible", "outline", "diffuse", "unstable"] | None:
+        """How far different chains give the same clusters or acts. None for a single chain.
+
+        It is ``diffuse`` where they match poorly, but hardly worse than draws of one chain do.
+        """
         matched = (self.acts or self.agreement).matched_across
         if matched is None:
             return None
         if matched >= REPRODUCIBLE:
             return "reproducible"
-        return "outline" if matched >= OUTLINE else "unstable"
+        if matched >= OUTLINE:
+            return "outline"
+        within = self.agreement.matched_within
+        return "diffuse" if not self.acts and within and matched > 0.9 * within else "unstable"
 
     @property
     def trust(self) -> Trust:

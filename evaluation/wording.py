@@ -53,6 +53,7 @@ _NUMBERS = {
 _GROUPINGS = {
     "reproducible": "The grouping is reproducible",
     "outline": "The grouping holds in outline",
+    "diffuse": "The data leave the grouping uncertain",
     "unstable": "The grouping is unstable",
 }
 
@@ -161,6 +162,8 @@ def advice(d: "Diagnosis") -> tuple[str, ...]:
     """Say what to do next."""
     if d.status in ("stuck", "disagree", "modes"):
         return _advice_on_disagreement(d)
+    if d.status in ("converged", "constant") and d.grouping != "reproducible":
+        return ("Many utterances could go either way, so check the confidence of those you use.",)
     return {
         "given": ("To infer the number, use the default model, acts.",),
         "truncated": (f"Fit again with a truncation of {2 * (d.truncation or 0)} or more.",),

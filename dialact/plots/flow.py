@@ -76,7 +76,11 @@ def _transitions(
     shares = np.zeros((len(acts) + 2, len(acts) + 2))
     for node, act in enumerate(acts, 1):
         shares[0, node] = act.opens * act.size / num_dialogues
-        shares[node, 1:] = [*(act.after.get(other.number, 0) for other in acts), act.closes]
+        shares[node, -1] = act.closes
+        for target, other in enumerate(acts, 1):
+            # A description lists only the main neighbours, so a move may be at either of its ends.
+            arriving = other.before.get(act.number, 0) * other.size / act.size
+            shares[node, target] = act.after.get(other.number, arriving)
     return shares, np.array([num_dialogues, *(act.size for act in acts), num_dialogues])
 
 

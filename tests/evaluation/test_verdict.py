@@ -82,6 +82,13 @@ def test_chains_can_share_a_grouping_without_sharing_a_number():
     assert different.agreement.distance_across > 4
 
 
+def test_doubt_within_each_chain_is_not_blamed_on_the_chains():
+    partitions = np.random.default_rng(0).integers(5, size=(4, 3, 3000))
+    diagnosis = diagnose(draws_of(CASES["converged"][0].trace["num_clusters"], partitions), DPMM)
+    assert (diagnosis.grouping, diagnosis.trust) == ("diffuse", "caution")
+    assert diagnosis.interval is not None
+
+
 def test_states_and_acts_are_kept_apart():
     diagnosis = diagnose(CASES["converged"][0], DPMM, acts=ActAgreement(3, (3, 5, 4, 2), 0.9))
     assert "states" in diagnosis.count
