@@ -8,9 +8,7 @@ import pandas as pd
 
 from dialact.corpus import Corpus
 from dialact.models.errors import InputError
-from dialact.readers.columns import (
-    simplify_case,
-)
+from dialact.readers.columns import simplify_case, unused_name
 from dialact.readers.notes import Notes, abridge, quote
 from dialact.readers.options import ReadOptions
 from dialact.readers.parts import Part, make_part
@@ -86,6 +84,11 @@ def _keep_dialogues_apart(parts: Sequence[Part], notes: Notes) -> None:
     if len(set().union(*ids)) == sum(map(len, ids)):
         return
     notes.say("Dialogue ids repeat between files or sheets, so each has its source's name in front")
+    taken: set[str] = set()
     for part, own in zip(parts, ids, strict=True):
-        if not all(f"{one}/".startswith(f"{part.name}/") for one in own):
-            part.columns["dialogue"] = text_column(f"{part.name}/" + part.columns["dialogue"])
+        names = {}
+        for one in sorted(own):
+            prefixed = one if f"{one}/".startswith(f"{part.name}/") else f"{part.name}/{one}"
+            names[one] = unused_name(prefixed, taken)
+            taken.add(names[one])
+        part.columns["dialogue"] = text_column([names[one] for one in part.columns["dialogue"]])

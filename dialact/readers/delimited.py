@@ -28,17 +28,6 @@ class Layout:
     padded: bool
 
 
-class StrayQuoteError(InputError):
-    """A quote opens a cell and does not close it."""
-
-    def __init__(self, source: str, line: int, problem: str) -> None:
-        super().__init__(
-            f"{source}, line {line:,}: a quote opens a cell and {problem}. Wrap the cell in quotes "
-            'and double those inside it (""), or pass --quotes text if no cell is wrapped.'
-        )
-        self.line = line
-
-
 def read_delimited(
     source: str, lines: list[str], options: ReadOptions, expected: HeaderNames, notes: Notes
 ) -> Table:
@@ -150,12 +139,19 @@ def _quoted_rows(
             end = above + reader.line_num
             if end > start and not trusted:
                 if _holds_rows(cells, lines[max(above, start - 4) : start - 1], layout):
-                    raise StrayQuoteError(source, start, f"swallows the rows down to line {end:,}")
-                notes.count("Read # row(s) whose quoted text runs over several lines.")
+                    raise _stray_quote(source, start, f"swallows the rows down to line {end:,}")
+                notes.say("Quoted text runs over several lines", f"{source}, line {start:,}")
             yield start, cells
             start = end + 1
     except csv.Error:
-        raise StrayQuoteError(source, start, "does not close at the cell's end") from None
+        raise _stray_quote(source, start, "does not close at the cell's end") from None
+
+
+def _stray_quote(source: str, line: int, problem: str) -> InputError:
+    return InputError(
+        f"{source}, line {line:,}: a quote opens a cell and {problem}. Wrap the cell in quotes "
+        'and double those inside it (""), or pass --quotes text if no cell is wrapped.'
+    )
 
 
 def _holds_rows(cells: list[str], before: list[str], layout: Layout) -> bool:

@@ -25,13 +25,36 @@ def read_grid(
     width = len(header)
     parts: list[list[Column]] = [[] for _ in header]
     places: list[int] = []
+    overlong: list[tuple[str, int]] = []
+
+    def mend(place: int, cells: list[str]) -> bool:
+        """Bring a row to the header's width in place, and return whether it is an utterance."""
+        where = f"{source}, {unit} {place:,}"
+        if not "".join(cells).strip():
+            notes.left_out("empty row(s)")
+            return False
+        if cells == header and width > 1:
+            notes.left_out("repeat(s) of the header")
+            return False
+        # Editors and Excel trim empty cells from the end of a row, but a row that stops short
+        # of its text is a footer or the rest of a broken line.
+        lacks_text = expected.needed.intersection(map(simplify, header[len(cells) :]))
+        if lacks_text or "".join(cells[width:]).strip():
+            raise _wrong_width(where, len(cells), width)
+        if len(cells) < width:
+            notes.say("Filled short rows with empty cells at the end", where)
+        elif len(cells) > width:
+            overlong.append((where, len(cells)))
+        cells[:] = cells[:width] + [""] * (width - len(cells))
+        return True
+
     for batch in batches(rows):
         # Nearly every row passes the first test, which keeps this loop fast.
         kept = [
             row
             for row in batch
             if (len(cells := row[1]) == width and cells[0].strip() and cells != header)
-            or _mend(row, header, expected, f"{source}, {unit} {row[0]:,}", notes)
+            or mend(*row)
         ]
         if kept:
             numbers, grid = zip(*kept, strict=True)
@@ -39,33 +62,19 @@ def read_grid(
             check_size(source, len(places), width)
             for part, values in zip(parts, zip(*grid, strict=True), strict=True):
                 part.append(share_strings(values))
+    # A separator after every row is a habit of the program that wrote them. On some rows only,
+    # it shows that one in the text has pushed the cells along.
+    if overlong and (len(overlong) < len(places) or len({size for _, size in overlong}) > 1):
+        raise _wrong_width(*max(overlong, key=lambda row: row[1]), width)
     columns = [np.concatenate(part) if part else np.empty(0, object) for part in parts]
     return Table(source, name_columns(source, header, columns, expected), np.array(places), unit)
 
 
-def _mend(
-    row: NumberedRow, header: list[str], expected: HeaderNames, where: str, notes: Notes
-) -> bool:
-    """Bring a row to the header's width in place, and return whether it holds an utterance."""
-    _, cells = row
-    if not "".join(cells).strip():
-        notes.left_out("empty row(s)")
-        return False
-    if cells == header:
-        notes.left_out("repeat(s) of the header")
-        return False
-    # Editors and Excel trim empty cells from the end of a row, but a row that stops short of
-    # its text is a footer or the rest of a broken line.
-    too_short = expected.needed.intersection(map(simplify, header[len(cells) :]))
-    if too_short or "".join(cells[len(header) :]).strip():
-        raise InputError(
-            f"{where} has {len(cells)} cell{'s' * (len(cells) > 1)} where the header has "
-            f"{len(header)}. Put quotes around text that holds the separator or a line break, "
-            "or remove the line."
-        )
-    notes.count("Filled # short row(s) with empty cells at the end.", len(cells) < len(header))
-    cells[:] = cells[: len(header)] + [""] * (len(header) - len(cells))
-    return True
+def _wrong_width(where: str, size: int, width: int) -> InputError:
+    return InputError(
+        f"{where} has {size} cell{'s' * (size > 1)} where the header has {width}. Put quotes "
+        "around text that holds the separator or a line break, or remove the line."
+    )
 
 
 def name_columns(

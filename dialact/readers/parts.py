@@ -7,13 +7,7 @@ import pandas as pd
 from jaxtyping import Int
 
 from dialact.models.errors import InputError
-from dialact.readers.columns import (
-    NAMES,
-    find_column,
-    matching,
-    missing_column,
-    unused_name,
-)
+from dialact.readers.columns import NAMES, find_column, matching, missing_column, unused_name
 from dialact.readers.machinery import speech_rows
 from dialact.readers.notes import Notes, quote
 from dialact.readers.options import MAX_UTTERANCE_CHARACTERS, ReadOptions
@@ -44,6 +38,8 @@ def make_part(name: str, table: Table, options: ReadOptions, notes: Notes) -> Pa
             return None
     texts = text_column(table.columns[roles["text"]])
     _check_texts(table, texts, notes)
+    if options.text_column is None:
+        _check_one_text_column(table, texts)
     columns = {
         "dialogue": _dialogue_ids(name, table, roles.get("dialogue"), notes),
         "speaker": constant("", len(table)),
@@ -116,15 +112,18 @@ def _check_texts(table: Table, texts: Column, notes: Notes) -> None:
             f"{table.where(int(lengths.argmax()))} has {lengths.max():,} characters of text; the "
             f"most in one utterance is {MAX_UTTERANCE_CHARACTERS:,}. Split it into several."
         )
-    # Records of two kinds in one file put their text under different names.
-    for rival in matching(table.columns, NAMES["text"]) if not lengths.all() else ():
+    notes.count("Kept # utterance(s) with no text.", int((lengths == 0).sum()))
+
+
+def _check_one_text_column(table: Table, texts: Column) -> None:
+    """Refuse records of two kinds in one file, which put their text under different names."""
+    for rival in matching(table.columns, NAMES["text"])[1:]:
         elsewhere = text_column(table.columns[rival]) != ""
-        if elsewhere.any() and not lengths[elsewhere].any() and lengths.any():
+        if elsewhere.any() and not any(texts[elsewhere]) and any(texts):
             raise InputError(
                 f"{table.where(int(elsewhere.argmax()))} has its text under {quote(rival)}, unlike "
-                "the other rows. Use one name throughout."
+                "the other rows. Use one name throughout, or choose one with --text-column."
             )
-    notes.count("Kept # utterance(s) with no text.", int((lengths == 0).sum()))
 
 
 def _dialogue_ids(name: str, table: Table, column: str | None, notes: Notes) -> Column:

@@ -51,6 +51,7 @@ AS_PEOPLE_SAVE = {
     "title with a stray quote": '"Calls\n' + saved(),
     "empty rows": saved([HEADER, [], *ROWS[:2], [""] * 4, [" "], *ROWS[2:], []]),
     "empty columns": saved([["", *row, "", ""] for row in (HEADER, *ROWS)]),
+    "a separator after each row": saved([HEADER, *([*row, ""] for row in ROWS)]),
     "trimmed rows": saved([HEADER, ROWS[0], ROWS[1][:3], *ROWS[2:]]),
     "joined files": saved([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "other names": saved([[" Conversation ID", "ROLE", "Utterance ", "DialogueAct"], *ROWS]),
@@ -88,8 +89,8 @@ def test_spaces_after_every_separator_are_not_text(write, spoken):
 
 
 def test_commas_in_a_file_of_one_column_are_text(write, spoken):
-    path = write("a.csv", 'text\nWell, yes\n"No, thanks"\n')
-    assert spoken(read(path), "text") == [["Well, yes", "No, thanks"]]
+    path = write("a.csv", 'text\nWell, yes\n"No, thanks"\ntext\n')
+    assert spoken(read(path), "text") == [["Well, yes", "No, thanks", "text"]]
 
 
 def test_a_very_long_turn_stays_whole_and_the_csv_limit_is_put_back(write):
@@ -153,6 +154,7 @@ def test_the_quotes_option_settles_an_ambiguous_file(write):
         ("Title\nid;said\n1;hi\n2;ho\n", "no text column; its columns are 'id', 'said'"),
         ("dialogue,text\n1,hi\n1,well, yes\n", "line 3 has 3 cells where the header has 2"),
         ('dialogue,text\n1,"a\nb"\nbroken\n', "line 4 has 1 cell where"),
+        ("dialogue,text,act\n1,hi,x\n1,well, yes,\n", "line 3 has 4 cells"),
         ("text,text\na,b\n", "two columns called 'text'"),
         ("Text,TEXT\na,b\n", "two text columns"),
     ],
