@@ -1,19 +1,18 @@
 """Fit a corpus, open a saved fit, or carry on an unfinished one."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from difflib import get_close_matches
 from typing import Any
 
 from dialact import storage
+from dialact.destination import Destination
 from dialact.features import Features
 from dialact.files import PathLike
-from dialact.grouping import EditedActs
 from dialact.inference.executors import ExecutorLike
-from dialact.methods import Execution, Inference, infer, lengthened
+from dialact.methods import Execution, infer, lengthened
 from dialact.models.errors import InputError
-from dialact.preloading import needed_to_save
-from dialact.problem import Pins, Problem, is_counts, pose
+from dialact.problem import Pins, is_counts, pose
 from dialact.readers.options import ReadOptions
 from dialact.result import Fit
 from dialact.settings import CHECKPOINT_SECONDS, HYPERPARAMETERS, Settings, default_features
@@ -81,8 +80,7 @@ def fit(
     settings = Settings.checked(model, method, chains, sweeps, seed, truncation, hyperparameters)
     execution, destination = Execution(executor, progress), None
     if output is not None:
-        storage.check_free(output, overwrite=overwrite)
-        destination = _Destination(output, overwrite, report, checkpoint_seconds)
+        destination = Destination(output, report, checkpoint_seconds, overwrite=overwrite)
     problem = pose(
         data,
         settings,
@@ -115,9 +113,11 @@ def resume(
     The run may have been killed or interrupted. With `sweeps`, the new length of each chain, it
     may also have finished.
     """
-    storage.check_free(directory, overwrite=True)
-    destination = _Destination(directory, True, report, checkpoint_seconds)
-    if (checkpoint := storage.read_checkpoint(directory)) is None:
+    checkpoint = storage.read_checkpoint(directory)
+    destination = Destination(
+        directory, report, checkpoint_seconds, overwrite=True, extends=checkpoint is None
+    )
+    if checkpoint is None:
         saved = load(directory)
         checkpoint = saved, saved.inference, saved.edited_acts
         if sweeps is None and saved.inference.run is not None and not saved.interrupted:
@@ -128,61 +128,6 @@ def resume(
     problem, inference, edited = checkpoint
     problem = lengthened(problem, inference, sweeps)
     return destination.run(problem, inference, edited, Execution(executor, progress))
-
-
-@dataclass(frozen=True)
-class _Destination:
-    """The folder that a run checkpoints to, and that its result goes in."""
-
-    directory: PathLike
-    overwrite: bool
-    report: bool
-    checkpoint_seconds: float
-
-    def __post_init__(self) -> None:
-        if not self.checkpoint_seconds >= 0:
-            raise InputError(
-                f"checkpoint_seconds must be 0 or more, not {self.checkpoint_seconds}."
-            )
-
-    def earlier_attempt(self, problem: Problem) -> Inference | None:
-        """Return how far the same run got before it was killed, and protect any other run."""
-        try:
-            checkpoint = storage.read_checkpoint(self.directory)
-        except InputError:
-            if not self.overwrite:
-                raise
-            return None
-        if checkpoint is not None and checkpoint[0].has_same_draws(problem):
-            return checkpoint[1]
-        if checkpoint is not None and not self.overwrite:
-            raise InputError(
-                f"{self.directory} holds an unfinished run of other data or settings. Finish it "
-                f"with 'dialact resume {self.directory}', or pass --overwrite."
-            )
-        return None
-
-    def run(
-        self,
-        problem: Problem,
-        earlier: Inference | None,
-        edited: EditedActs | None,
-        execution: Execution,
-    ) -> Fit:
-        checkpoints = storage.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
-        preload = needed_to_save(scores=problem.corpus.label_column is not None, report=self.report)
-        execution = replace(execution, on_progress=checkpoints, preload=preload)
-        inference = infer(problem, earlier, execution)
-        try:
-            result = Fit.of(problem, inference, edited)
-            result.save(self.directory, overwrite=self.overwrite, report=self.report)
-        except BaseException:
-            # A second Ctrl-C, or a file that is open elsewhere, must not cost the draws.
-            if inference.run is not None:
-                checkpoints.write(inference)
-            raise
-        checkpoints.remove()
-        return result
 
 
 def sort_options(

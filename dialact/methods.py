@@ -150,7 +150,14 @@ def _optimise(problem: Problem, truncation: int, execution: Execution) -> Infere
     if settings.method == "svi":
         from dialact.inference.svi import fit_svi
 
-        stochastic = fit_svi(model, data, truncation, seed=settings.seed, num_steps=settings.sweeps)
+        stochastic = fit_svi(
+            model,
+            data,
+            truncation,
+            seed=settings.seed,
+            num_steps=settings.sweeps,
+            progress=execution.progress,
+        )
         details: dict[str, Any] = {"losses": stochastic.losses}
         return Inference(variational=stochastic.draws, truncation=truncation, details=details)
     from dialact.inference.variational import fit_variational

@@ -60,10 +60,11 @@ class Prediction:
         return assignment_table(self.corpus, self.labels, self.confidence, self.names)
 
     @property
-    def probability_table(self) -> pd.DataFrame:
-        """A column ``unseen``, and a column ``p(NAME)`` for each act."""
-        columns = ["unseen", *(f"p({name})" for name in self.names)]
-        return pd.DataFrame(np.column_stack([self.unseen, self.probabilities]), columns=columns)
+    def full_table(self) -> pd.DataFrame:
+        """The assignments, then a column ``p_unseen``, and a column ``p(NAME)`` for each act."""
+        columns = ["p_unseen", *(f"p({name})" for name in self.names)]
+        values = np.column_stack([self.unseen, self.probabilities]).astype(float).round(4)
+        return pd.concat([self.assignments, pd.DataFrame(values, columns=columns)], axis=1)
 
 
 def assignment_table(

@@ -120,7 +120,7 @@ class Fit(Solution):
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """Whether the number of states can be trusted, and what to do next."""
-        merged = self.num_acts < self.num_states
+        merged = self.num_acts < self.num_states or self.settings.model == "acts"
         return diagnose(
             self.draws,
             self.model,
@@ -205,7 +205,8 @@ class Fit(Solution):
 
     def __repr__(self) -> str:
         found = f"{self.num_acts} acts from {self.num_states} states"
-        return f"<Fit: {self.settings.model}, {found}, {len(self.corpus):,} utterances>"
+        size = f"{len(self.corpus):,} utterances{', interrupted' if self.interrupted else ''}"
+        return f"<Fit: {self.settings.model}, {found}, {size}>"
 
     def _repr_html_(self) -> str:
         from dialact.report import notebook_html

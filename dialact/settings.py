@@ -43,7 +43,7 @@ DEFAULT_SWEEPS = {
     "gibbs": 300,
     "blocked": 300,
     "vi": 500,
-    "svi": 2000,
+    "svi": 1000,
     "ihmm": 100,
     "crp": 100,
     "crook": 100,

@@ -119,8 +119,8 @@ def _describe_run(summary: Summary) -> str:
 def _finding(summary: Summary) -> list[str]:
     verdict, acts, states = summary["diagnostics"], summary["num_acts"], summary["num_states"]
     found = _count(acts, "cluster")
-    if acts < states:
-        found = f"{_count(acts, 'act')}, merged from {states:,} states"
+    if verdict["unit"] == "states":
+        found = f"{_count(acts, 'act')}, made from {_count(states, 'state')}"
     # The report always explains. Here that is kept for when the result should not be used.
     why = verdict["explanation"] if verdict["trust"] == "poor" else []
     advice = [f"Next: {' '.join(verdict['advice'])}"] if verdict["advice"] else []

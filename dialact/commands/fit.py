@@ -82,10 +82,15 @@ def run(args: argparse.Namespace) -> None:
 
 def show(fit: "Fit", directory: str, report: bool) -> None:
     """Print a saved fit's summary and what to do with it. An interrupted one exits as such."""
+    from dialact.storage import CHECKPOINT
+
     folder = plain(shlex.quote(directory))
-    start = Path(directory) / ("report.html" if report else "assignments.csv")
     print(fit.summary(), end="\n\n")
-    print(f"Saved. Open {plain(str(start))}")
+    if Path(directory, CHECKPOINT).exists():
+        print("Saved as a checkpoint. The earlier result stays until this run is finished.")
+    else:
+        start = Path(directory, "report.html" if report else "assignments.csv")
+        print(f"Saved. Open {plain(str(start))}")
     if fit.interrupted:
         print(f"To finish the run: dialact resume {folder}")
         raise KeyboardInterrupt

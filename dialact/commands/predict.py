@@ -26,9 +26,7 @@ def run(args: argparse.Namespace) -> None:
     """Predict, and write the rows as in a fit's assignments.csv."""
     refuse_existing(args.output, overwrite=args.overwrite)
     prediction = dialact.load(args.directory).predict(read_input(args))
-    table = prediction.assignments
-    if args.probabilities:
-        table = table.join(prediction.probability_table.round(4), lsuffix=" (input)")
+    table = prediction.full_table if args.probabilities else prediction.assignments
     write_csv(table, args.output)
     for note in prediction.corpus.notes:
         print(plain(note))

@@ -98,7 +98,7 @@ def test_an_analyst_gets_to_named_acts_and_predictions(command, demo_file, demo_
     assert command("predict", out, demo_file, "-o", new, "--probabilities")[0] == 0
     predicted = pd.read_csv(new)
     assert (predicted["cluster"] == named).mean() > 0.9
-    assert {"unseen", "p(first)", "p(second)"} < set(predicted)
+    assert {"p_unseen", "p(first)", "p(second)"} < set(predicted)
 
 
 def await_checkpoint(process, folder):

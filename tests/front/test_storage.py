@@ -185,6 +185,15 @@ def test_ctrl_c_in_the_warm_up_returns_a_fit_that_can_be_finished(
     assert_same_draws(dialact.resume(tmp_path, report=False).draws, demo_fit.draws)
 
 
+def test_ctrl_c_takes_back_an_overwrite(demo_corpus, saved, stop_early, tmp_path):
+    folder = shutil.copytree(saved, tmp_path / "copy")
+    stop_early(KeyboardInterrupt)
+    dialact.fit(demo_corpus, chains=2, sweeps=20, seed=1, output=folder, overwrite=True)
+    assert contents(folder).items() > contents(saved).items()
+    dialact.resume(folder, report=False)
+    assert dialact.load(folder).settings.seed == 1
+
+
 def test_after_a_crash_only_the_same_run_carries_on(
     demo_corpus, demo_fit, stop_early, tmp_path, monkeypatch
 ):
@@ -201,3 +210,13 @@ def test_after_a_crash_only_the_same_run_carries_on(
     monkeypatch.setattr("dialact.inference.collapsed.CollapsedGibbs.init", pytest.fail)
     assert_same_draws(dialact.fit(demo_corpus, **options).draws, demo_fit.draws)
     assert not (tmp_path / storage.CHECKPOINT).exists()
+
+
+@pytest.mark.parametrize("version", range(1, archive.FORMAT_VERSION + 1))
+def test_a_fit_in_every_earlier_format_still_works(version, tmp_path):
+    folder = FIXTURES / f"format-{version}"
+    fit = dialact.load(folder)
+    fit.save(tmp_path)
+    pd.testing.assert_frame_equal(*(pd.read_csv(f / "assignments.csv") for f in (tmp_path, folder)))
+    assert fit.cut(3).num_acts == 3
+    assert np.mean(fit.predict(fit.corpus).labels == fit.labels) > 0.8

@@ -1,0 +1,84 @@
+"""A run with a folder: it checkpoints there, and loses neither its draws nor an earlier result."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dialact import storage
+from dialact.files import PathLike
+from dialact.grouping import EditedActs
+from dialact.methods import Execution, Inference, infer
+from dialact.models.errors import InputError
+from dialact.preloading import needed_to_save
+from dialact.problem import Problem
+from dialact.result import Fit
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The folder that a run's result goes in. One that cannot take it is refused at once.
+
+    Attributes
+    ----------
+    extends
+        Whether the run carries on from the result in the folder.
+    """
+
+    directory: PathLike
+    report: bool
+    checkpoint_seconds: float
+    overwrite: bool
+    extends: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.checkpoint_seconds >= 0:
+            raise InputError(
+                f"checkpoint_seconds must be 0 or more, not {self.checkpoint_seconds}."
+            )
+        storage.check_free(self.directory, overwrite=self.overwrite)
+
+    def earlier_attempt(self, problem: Problem) -> Inference | None:
+        """Return how far the same run got before it was killed, and protect any other run."""
+        try:
+            checkpoint = storage.read_checkpoint(self.directory)
+        except InputError:
+            if not self.overwrite:
+                raise
+            return None
+        if checkpoint is not None and checkpoint[0].has_same_draws(problem):
+            return checkpoint[1]
+        if checkpoint is not None and not self.overwrite:
+            raise InputError(
+                f"{self.directory} holds an unfinished run of other data or settings. Finish it "
+                f"with 'dialact resume {self.directory}', or pass --overwrite."
+            )
+        return None
+
+    def run(
+        self,
+        problem: Problem,
+        earlier: Inference | None,
+        edited: EditedActs | None,
+        execution: Execution,
+    ) -> Fit:
+        """Carry the problem's inference on from `earlier`, and save the result."""
+        checkpoints = storage.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
+        preload = needed_to_save(scores=problem.corpus.label_column is not None, report=self.report)
+        execution = replace(execution, on_progress=checkpoints, preload=preload)
+        inference = infer(problem, earlier, execution)
+        try:
+            result = Fit.of(problem, inference, edited)
+            if result.interrupted and self._holds_another_result():
+                # Ctrl-C is how people take back an --overwrite that they did not mean.
+                checkpoints.write(inference)
+                return result
+            result.save(self.directory, overwrite=self.overwrite, report=self.report)
+        except BaseException:
+            # A second Ctrl-C, or a file that is open elsewhere, must not cost the draws.
+            if inference.run is not None:
+                checkpoints.write(inference)
+            raise
+        checkpoints.remove()
+        return result
+
+    def _holds_another_result(self) -> bool:
+        return not self.extends and Path(self.directory, storage.FIT).exists()
