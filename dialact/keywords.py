@@ -55,7 +55,7 @@ def readable_words(texts: Iterable[str]) -> Tokens:
 
 
 def _matches(test: Callable[[str], object], tokens: Tokens) -> Bool[np.ndarray, " token"]:
-    return np.array([bool(test(word)) for word in tokens.words], bool)[tokens.ids]
+    return np.array([bool(test(word)) for word in tokens.words], bool).take(tokens.ids)
 
 
 def _join_neighbours(tokens: Tokens, first: Int[np.ndarray, " pair"]) -> Tokens:
@@ -105,7 +105,7 @@ def distinctive_words(
     inside = cells.data / size
     outside = (counts.sum(axis=0)[cells.col] - cells.data + 0.5) / (sizes.sum() - size + 1)
     # A lone act has nothing to differ from, so its commonest words describe it.
-    lift = inside / outside if len(sizes) > 1 else np.full(cells.nnz, np.e)
+    lift = inside / outside if len(sizes) > 1 else np.full(cells.nnz, MIN_LIFT)
     telling = (lift >= MIN_LIFT) & (inside >= MIN_SHARE) & (cells.data >= np.minimum(size, 2))
     scores = sparse.csr_array((telling * inside * np.log(lift), cells.coords), counts.shape)
     return [tuple(words[word] for word in top) for top in top_of_rows(scores, NUM_WORDS)]

@@ -61,7 +61,7 @@ def assess(trace: Float[np.ndarray, "chain draw"], *, markov: bool = True) -> Qu
     if np.ptp(trace, axis=1).max() <= rounding:
         return Quantity(mean, sd, stuck=True)
 
-    from arviz_stats.base import array_stats
+    from arviz_stats.base.array import array_stats
 
     with np.errstate(divide="ignore", invalid="ignore"):
         # Chains whose halves are each constant have an infinite R-hat, which JSON cannot hold.

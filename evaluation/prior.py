@@ -54,7 +54,7 @@ def sensitivity(
     draws: Draws, model: Model | None, diagnosis: Diagnosis, factors: tuple[float, ...] = (0.25, 4)
 ) -> list[Sensitivity]:
     """Reweight the draws as if each hyperprior's mean were multiplied by each factor in turn."""
-    from arviz_stats.base import array_stats
+    from arviz_stats.base.array import array_stats
 
     if model is None or diagnosis.target not in ("posterior", "tempered"):
         raise InputError("Sensitivity to the priors needs Gibbs draws from an exact model.")
@@ -88,7 +88,7 @@ def gamma_log_ratio(
 
     Over several values that share the prior, this depends only on their `total`.
     """
-    return (rate - new_rate) * total
+    return np.asarray((rate - new_rate) * total)
 
 
 def _resampled(

@@ -27,8 +27,8 @@ _NUMBERS = {
     "there are.",
     "truncated": "The fit fills its truncation of {d.truncation}, so the data may hold more than "
     "the {d.median} found.",
-    "runaway": "Most of its {d.median:,} {unit} hold one or two utterances. The paper's rule lets "
-    "a new table reach the next utterance for free, so short utterances sit alone. That number "
+    "runaway": "Most of its {unit} hold one or two utterances. The paper's rule lets "
+    "a new table reach the next utterance for free, so short utterances sit alone. Their number "
     "is not a count of acts.",
     "variational": "Draws from the fitted approximation have {span} {unit}. They describe one "
     "local optimum and understate the uncertainty, so there is no posterior interval, R-hat or "

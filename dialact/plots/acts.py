@@ -7,7 +7,7 @@ import pandas as pd
 
 from dialact.evaluation.metrics import contingency
 from dialact.models.errors import InputError
-from dialact.plots.canvas import INK, MUTED, RULE, WIDTH, Plot, act_colour, percent, sheet, write
+from dialact.plots.canvas import INK, MUTED, WIDTH, Plot, act_colour, percent, sheet, write
 
 if TYPE_CHECKING:
     from dialact.result import Fit
@@ -19,18 +19,16 @@ ROW = 0.25
 def plot_sizes(fit: "Fit", max_acts: int = 20) -> Plot:
     """Draw the share of the utterances in each of the largest acts."""
     acts, rest = fit.acts[:max_acts], fit.acts[max_acts:]
-    bars = [(act.title, act.share, act_colour(act.number)) for act in acts]
+    figure, axes = sheet(ROW * (len(acts) + bool(rest)) + 0.1)
+    left, rows = 2.7, 0.05 + ROW * (np.arange(len(acts)) + 0.5)
+    ends = left + np.array([act.size for act in acts]) / acts[0].size * (WIDTH - left - 0.5)
+    axes.hlines(rows, left, ends, [act_colour(act.number) for act in acts], linewidth=12)
+    for act, y, end in zip(acts, rows, ends, strict=True):
+        write(axes, 0.02, y, act.title, 36)
+        write(axes, end + 0.06, y, percent(act.share), color=MUTED)
     if rest:
-        bars.append((f"the other {len(rest):,}", sum(act.share for act in rest), RULE))
-    titles, shares, colours = zip(*bars, strict=True)
-
-    figure, axes = sheet(ROW * len(bars) + 0.1)
-    left, rows = 2.85, 0.05 + ROW * (np.arange(len(bars)) + 0.5)
-    lengths = np.array(shares) / max(shares) * (WIDTH - left - 0.5)
-    axes.hlines(rows, left, left + lengths, list(colours), linewidth=12)
-    for title, share, y, length in zip(titles, shares, rows, lengths, strict=True):
-        write(axes, 0.02, y, title, 38)
-        write(axes, left + length + 0.06, y, percent(share), color=MUTED)
+        others = f"and {len(rest):,} smaller, with {percent(sum(act.share for act in rest))} in all"
+        write(axes, 0.02, rows[-1] + ROW, others, color=MUTED)
     return figure
 
 
@@ -70,6 +68,6 @@ def plot_labels(fit: "Fit", max_acts: int = 30, max_labels: int = 20) -> Plot:
     for y, act in zip(ys + ROW / 2, table.index, strict=False):
         write(axes, 0.02, y, fit.acts[act].title, 32)
     for i, j in np.argwhere(shares > 0):
-        style = {"color": "white" if shares[i, j] > 0.55 else INK, "ha": "center", "fontsize": 8}
-        write(axes, xs[j] + column / 2, ys[i] + ROW / 2, str(table.iat[i, j]), **style)
+        x, y, colour = xs[j] + column / 2, ys[i] + ROW / 2, "white" if shares[i, j] > 0.55 else INK
+        write(axes, x, y, str(table.iat[i, j]), color=colour, ha="center", fontsize=8)
     return figure

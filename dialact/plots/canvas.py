@@ -58,9 +58,13 @@ def chain_colour(chain: int) -> str:
     return CHAIN_COLOURS[chain % len(CHAIN_COLOURS)]
 
 
+def _blank(width: float, height: float) -> Plot:
+    return Plot((width, height), layout="none")  # type: ignore[arg-type]
+
+
 def sheet(height: float, width: float = WIDTH) -> tuple[Plot, Axes]:
     """Return a blank figure on which positions are inches from the top left corner."""
-    figure = Plot((width, height), layout="none")
+    figure = _blank(width, height)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     return figure, axes
@@ -72,7 +76,7 @@ def panels(
     """Return a column of titled panels above one label, with a `shared` x axis of whole numbers."""
     left, right, title, bottom = 0.72, 0.15, 0.38 if shared else 0.55, 0.5
     height = len(titles) * (panel_height + title) + bottom
-    figure = Plot((WIDTH, height), layout="none")
+    figure = _blank(WIDTH, height)
     column: list[Axes] = []
     for row, text in enumerate(titles, 1):
         floor = 1 - row * (panel_height + title) / height
@@ -102,8 +106,8 @@ def write(axes: Axes, x: float, y: float, text: str, cells: int = 99, **style: A
     """Write text as it is, never as mathematics, cut to a width in Latin characters."""
     line = plain(text, cells)
     fonts = ["DejaVu Sans"] if line.isascii() else ["DejaVu Sans", *_installed_cjk_fonts()]
-    defaults = {"fontsize": FONT_SIZE, "color": INK, "va": "center_baseline", "fontfamily": fonts}
-    axes.text(x, y, line, parse_math=False, usetex=False, **defaults | style)
+    style = {"fontsize": FONT_SIZE, "color": INK, "va": "center_baseline"} | style
+    axes.text(x, y, line, parse_math=False, usetex=False, fontfamily=fonts, **style)
 
 
 @cache

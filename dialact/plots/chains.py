@@ -1,5 +1,6 @@
 """The number of clusters, and whether the chains have mixed."""
 
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -119,10 +120,16 @@ def plot_ranks(fit: "Fit", names: Sequence[str] | None = None) -> Figure:
         if len(trace) == 1:
             trace = trace[0, trace.size % 2 :].reshape(2, -1)
         order = np.lexsort([rng.random(trace.size), trace.ravel()])
-        traces[name] = np.argsort(order).reshape(trace.shape)
+        # ArviZ 0.8 scales each chain by its own highest rank, so one that is stuck low looks
+        # perfect. Giving every chain both extremes cures that, and moves a line by about one draw.
+        extremes = np.tile([-1, trace.size], (len(trace), 1))
+        traces[name] = np.hstack([np.argsort(order).reshape(trace.shape), extremes])
     ranks = to_datatree(Draws(traces, 0, draws.partitions, draws.kept_sweeps))
     size = {"figsize": (3.4 * min(len(traces), 3), 2.3 * -(-len(traces) // 3)), "layout": "tight"}
-    plots = plot_rank(ranks, backend="matplotlib", col_wrap=3, figure_kwargs=size)
+    with warnings.catch_warnings():
+        # ArviZ 1.3 calls a method that xarray has since deprecated.
+        warnings.filterwarnings("ignore", "Dataset.to_array", FutureWarning)
+        plots = plot_rank(ranks, backend="matplotlib", col_wrap=3, figure_kwargs=size)
     figure: Figure = plots.viz["figure"].item()
     # Left open, a notebook would show it a second time.
     plt.close(figure)
@@ -134,7 +141,9 @@ def plot_distances(fit: "Fit") -> Plot:
     matrix, chains = chain_distances(fit.draws.partitions)
     figure = Plot((4.6, 3.8), layout="constrained")
     axes = figure.subplots()
-    image = axes.imshow(np.ma.masked_array(matrix, np.eye(len(matrix))), cmap="Blues", vmin=0)
+    image = axes.imshow(
+        np.ma.masked_array(matrix, np.eye(len(matrix), dtype=bool)), cmap="Blues", vmin=0
+    )
     numbers = np.unique(chains)
     middles = [np.flatnonzero(chains == chain).mean() for chain in numbers]
     axes.set(xlabel="chain", ylabel="chain", xticks=middles, yticks=middles)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from dialact.models.errors import InputError
-from dialact.plots.canvas import INK, RULE, Plot, note, panels
+from dialact.plots.canvas import RULE, Plot, act_colour, note, panels
 
 if TYPE_CHECKING:
     from dialact.result import Fit
@@ -22,10 +22,11 @@ def plot_checks(fit: "Fit", num_replicates: int = 100, seed: int = 0) -> Plot:
     figure, column = panels(
         titles, "in the corpus (line) and in simulations (bars)", 0.5, shared=False
     )
+    colour = act_colour(1)
     for axes, check in zip(column, checks, strict=True):
         axes.hist(check.replicated, 15, color=RULE, ec=RULE)
-        axes.axvspan(check.observed.min(), check.observed.max(), color=INK, alpha=0.15, lw=0)
-        axes.axvline(check.observed.mean(), color=INK)
+        axes.axvspan(check.observed.min(), check.observed.max(), color=colour, alpha=0.15, lw=0)
+        axes.axvline(check.observed.mean(), color=colour)
         axes.set_yticks([])
         axes.use_sticky_edges = False
         axes.set_ylim(0)

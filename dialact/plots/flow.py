@@ -27,7 +27,7 @@ HEAD, NUM_POINTS = 0.1, 48
 """The length of an arrow's head, and how many points make up its line."""
 
 
-def plot_flow(fit: "Fit", max_acts: int = 14, min_share: float = 0.2) -> Plot:
+def plot_flow(fit: "Fit", max_acts: int = 14, min_share: float = 0.25) -> Plot:
     """Draw what follows each of the largest acts.
 
     An arrow gives the share of an act's utterances that the other act follows. Each act has its
@@ -45,15 +45,16 @@ def plot_flow(fit: "Fit", max_acts: int = 14, min_share: float = 0.2) -> Plot:
 
     figure, axes = sheet(PITCH * (len(order) - 1) + BOX_HEIGHT + 0.1)
     colours = [MUTED, *(act_colour(act.number) for act in acts)]
-    sources, targets = np.nonzero(shown)
+    sources, targets = np.argwhere(shown).T.tolist()
     routes = [_route(rows[a], rows[b]) for a, b in zip(sources, targets, strict=True)]
     for source, share, route, (x, y) in zip(
         sources, shares[shown], routes, _label_places(routes), strict=True
     ):
         _arrow(axes, route, share, colours[source])
         backing = {"facecolor": "white", "linewidth": 0, "pad": 0.8}
-        style = {"color": colours[source], "ha": "center", "fontsize": 8, "bbox": backing}
-        write(axes, x, y, percent(share), **style)
+        write(
+            axes, x, y, percent(share), color=colours[source], ha="center", fontsize=8, bbox=backing
+        )
     for node, row in rows.items():
         if node in (0, len(acts) + 1):
             _box(axes, row, WASH)

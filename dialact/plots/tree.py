@@ -37,7 +37,9 @@ def plot_tree(fit: "Fit", max_leaves: int = MAX_LEAVES) -> Plot:
     main_act, num_acts = acts.argmax(axis=1), np.diff(acts.indptr)
 
     figure, axes = sheet(ROW * num_leaves + 0.1)
-    lines, colours, rows = [], [], iter(range(num_leaves))
+    lines: list[list[tuple[float, float]]] = []
+    colours: list[str] = []
+    rows = iter(range(num_leaves))
 
     def draw(node: int) -> tuple[float, float, int | None]:
         """Draw all that is under a node. Return where it stands, and its act if it has just one."""

@@ -53,7 +53,7 @@ def render(fit: "Fit") -> str:
         japanese=bool(_KANA.search(examples)),
         acts=fit.acts[:MAX_ACTS],
         colours=ACT_COLOURS,
-        sizes=_svg(plots.plot_sizes(fit, 12)),
+        sizes=_svg(plots.plot_sizes(fit, 14)),
         flow=_svg(plots.plot_flow(fit)),
         tree=_svg(plots.plot_tree(fit)) if has_tree else None,
         tree_leaves=MAX_LEAVES,

@@ -37,11 +37,11 @@ def test_traces_that_break_density_plots_still_draw(status):
 
 
 def test_rank_lines_stray_for_stuck_chains_and_not_for_a_shared_constant():
-    def furthest(status):
+    def strays(status):
         lines = plots.plot_ranks(fit_with_status(status), ["num_clusters"]).axes[0].lines
-        return max(np.nanmax(np.abs(line.get_ydata())) for line in lines)
+        return [np.nanmax(np.abs(line.get_ydata())) for line in lines[:4]]
 
-    assert furthest("constant") < 0.2 < 0.6 < furthest("stuck")
+    assert max(strays("constant")) < 0.2 < 0.4 < min(strays("stuck"))
 
 
 def test_the_flow_reads_from_start_to_end():
