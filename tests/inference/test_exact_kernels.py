@@ -23,11 +23,13 @@ VIEWS = replace(
     views=np.array([0, 0, 0, 1, 1], np.int32),
     contexts=np.array([0, 1, 1, 0, 0, 1], np.int32),
 )
+RUNS = Dialogues.from_lists([[[0, 0, 0], [0, 1], [0, 0, 0], [2, 2, 2], [1], [2, 2, 2]]], 3)
 PINNED = replace(WORDS, pins=np.array([0, -1, -1, 1, -1, -1], np.int32))
 
 VALUES = {"concentration": 1.3, "transition_concentration": 0.8, "smoothing": 0.4}
 DPMM = MODELS["dpmm"].fixed(**VALUES)
 HDP_HMM = MODELS["hdp-hmm"].fixed(**VALUES)
+SPARSE = HDP_HMM.fixed(concentration=4.0, transition_concentration=0.5, smoothing=0.05)
 STICKY = replace(HDP_HMM, stickiness=0.7)
 ACTS = replace(MODELS["acts"].fixed(**VALUES), stickiness=0.3)
 
@@ -49,7 +51,7 @@ def p_value(kernel, num_draws=1500, thinning=3):
 
 CASES = {
     "dpmm": (DPMM, WORDS),
-    "hdp-hmm": (HDP_HMM, WORDS),
+    "hdp-hmm": (SPARSE, RUNS),
     "sticky": (STICKY, WORDS),
     "acts": (ACTS, VIEWS),
 }
@@ -88,7 +90,7 @@ def test_the_oracle_catches_a_missing_self_transition_correction(monkeypatch):
         return seating.direct_assignment(room._replace(neighbours=near), prior)
 
     monkeypatch.setattr(collapsed, "seating_rule", lambda model: uncorrected)
-    assert p_value(CollapsedGibbs(HDP_HMM, WORDS, split_merge=False)) < LEVEL
+    assert p_value(CollapsedGibbs(SPARSE, RUNS, split_merge=False)) < LEVEL
 
 
 def test_the_oracle_catches_one_table_for_each_customer(monkeypatch):
