@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     def log_likelihoods(
         self, log_words: Float[Array, "cluster word"]
     ) -> Float[Array, "utterance cluster"]:
-        """Return ``log p(x_t | z_t = k)``. An utterance pinned to ``p`` can only be in cluster p."""
+        """Return ``log p(x_t | z_t = k)``. An utterance pinned to p can only be in cluster p."""
         sums = jax.ops.segment_sum(log_words.T[self.tokens], self.token_utterances, len(self.pins))
         pins = self.pins[:, None]
         return jnp.where((pins == FREE) | (pins == jnp.arange(len(log_words))), sums, _RULED_OUT)

@@ -21,7 +21,6 @@ from dialact.models.emission import base_measure
 from dialact.models.errors import InputError
 from dialact.models.log_dirichlet import LogDirichlet, break_stick
 from dialact.models.sequences import MarkovChain, Words
-from dialact.models.simulate import view_names
 
 _LEAST_PSEUDO_COUNT = 1e-10
 """Late sticks have weights that underflow, and a Dirichlet needs every parameter positive."""
@@ -99,16 +98,20 @@ def hdp_hmm(
         emit_words(data, model, log_words, numpyro.sample("clusters", chain), observed)
 
 
-def hyperparameter(name: str, prior: GammaPrior | None, fixed: float) -> Float[Array, ""]:
+def hyperparameter(
+    name: str, prior: GammaPrior | None, fixed: float, shape: tuple[int, ...] = ()
+) -> Float[Array, " *shape"]:
     """Draw a hyperparameter from its prior, or hold it fixed if it has none."""
-    return jnp.asarray(fixed if prior is None else numpyro.sample(name, dist.Gamma(*prior)))
+    if prior is None:
+        return jnp.full(shape, fixed)
+    return jnp.asarray(numpyro.sample(name, dist.Gamma(*prior).expand(shape).to_event()))
 
 
 def log_dirichlet(
-    name: str, pseudo_counts: Float[Array, "*batch size"]
+    name: str, pseudo_counts: Float[Array, "*batch size"], sizes: tuple[int, ...] | None = None
 ) -> Float[Array, "*batch size"]:
     """Draw log-probability vectors along the last axis, as one site."""
-    prior = LogDirichlet(jnp.maximum(pseudo_counts, _LEAST_PSEUDO_COUNT))
+    prior = LogDirichlet(jnp.maximum(pseudo_counts, _LEAST_PSEUDO_COUNT), sizes)
     return jnp.asarray(numpyro.sample(name, prior.to_event()))
 
 
@@ -125,13 +128,12 @@ def word_distributions(
     data: Dialogues, model: Model, truncation: int
 ) -> Float[Array, "cluster word"]:
     """Draw each cluster's log-probabilities over the words of each view."""
-    base = model.power * base_measure(model, data)
-    log_words = []
-    for view, suffix in enumerate(view_names("", data.num_views)):
-        smoothing = hyperparameter(f"smoothing{suffix}", model.smoothing_prior, model.smoothing)
-        pseudo_counts = jnp.tile(smoothing * base[data.views == view], (truncation, 1))
-        log_words.append(log_dirichlet(f"log_words{suffix}", pseudo_counts))
-    return jnp.concatenate(log_words, axis=-1)
+    smoothing = hyperparameter(
+        "smoothing", model.smoothing_prior, model.smoothing, (data.num_views,)
+    )
+    pseudo_counts = model.power * smoothing[data.views] * base_measure(model, data)
+    view_sizes = tuple(np.bincount(data.views).tolist())
+    return log_dirichlet("log_words", jnp.tile(pseudo_counts, (truncation, 1)), view_sizes)
 
 
 def emit_words(

@@ -1,5 +1,6 @@
 """Dialogues with known clusters, drawn in NumPy from the untruncated models."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,7 +30,7 @@ def from_prior(rng: np.random.Generator, model: Model, like: Dialogues) -> Simul
     """
     hyper = draw_hyperparameters(rng, model, like.num_views)
     labels = prior_partition(rng, model, like, hyper)
-    smoothing = np.array([hyper[name] for name in view_names("smoothing", like.num_views)])
+    smoothing = np.array([hyper[name] for name in _smoothing_names(like.num_views)])
     pseudo_counts = smoothing[like.views] * base_measure(model, like)
     words = np.concatenate(
         [
@@ -53,14 +54,13 @@ def draw_hyperparameters(
         hyper["transition_concentration"] = draw(
             model.transition_concentration_prior, model.transition_concentration
         )
-    for name in view_names("smoothing", num_views):
+    for name in _smoothing_names(num_views):
         hyper[name] = draw(model.smoothing_prior, model.smoothing)
     return hyper
 
 
-def view_names(name: str, num_views: int) -> list[str]:
-    """Name a quantity that each view has, as traces do: numbered, unless there is one view."""
-    return [name] if num_views == 1 else [f"{name}_{view}" for view in range(num_views)]
+def _smoothing_names(num_views: int) -> list[str]:
+    return ["smoothing"] if num_views == 1 else [f"smoothing_{v}" for v in range(num_views)]
 
 
 def prior_partition(
@@ -126,6 +126,22 @@ def _chinese_restaurant_franchise(
             answers.append(state)
         row.append(state)
         labels.append(state)
+    return np.array(labels, np.int32)
+
+
+def walk(
+    rng: np.random.Generator, like: Dialogues, weights: Float[np.ndarray, "row cluster"]
+) -> Int[np.ndarray, " utterance"]:
+    """Draw clusters from weights with the rows of `transition_counts`, or one row for a mixture."""
+    size = weights.shape[1]
+    cumulative = np.cumsum(weights, axis=1)
+    rows = [row.data for row in cumulative / cumulative[:, -1:]]
+    blocks = np.where(like.starts | (len(rows) == 1), 0, 1 + like.contexts * size).tolist()
+    labels = []
+    cluster = 0
+    for block, uniform in zip(blocks, rng.random(len(blocks)).tolist(), strict=True):
+        cluster = bisect_right(rows[block + cluster if block else 0], uniform)
+        labels.append(cluster)
     return np.array(labels, np.int32)
 
 

@@ -116,12 +116,12 @@ def test_posterior_simulation_uses_the_given_parameters():
     np.testing.assert_array_equal(drawn["words"][0], 2 * np.repeat(drawn["clusters"][0], 2))
 
 
-def test_hyperpriors_are_sites_with_the_names_of_a_trace():
+def test_hyperparameters_with_priors_are_sites():
     shapes = jax.eval_shape(
         lambda: Predictive(hdp_hmm, num_samples=1)(KEY, DATA, MODELS["acts"], observed=False)
     )
-    hyper = simulate.draw_hyperparameters(np.random.default_rng(0), MODELS["acts"], 2)
-    assert set(hyper) < set(shapes)
+    assert shapes["concentration"].shape == shapes["transition_concentration"].shape == (1,)
+    assert shapes["smoothing"].shape == (1, 2)
     assert shapes["log_transitions"].shape == (1, 2, 20, 20)
 
 
@@ -130,12 +130,14 @@ def test_gradient_samplers_see_unconstrained_parameters():
         arguments = {"model_args": (DATA, MODELS["hdp-hmm"], 3), "model_kwargs": {"marginal": True}}
         return initialize_model(KEY, hdp_hmm, **arguments).param_info.z
 
-    assert jax.eval_shape(start)["log_transitions"].shape == (2, 3, 2)
+    shapes = jax.eval_shape(start)
+    assert shapes["log_transitions"].shape == (2, 3, 2)
+    assert shapes["log_words"].shape == (3, 5 - 2)
 
 
 def test_log_dirichlet_is_the_dirichlet_after_a_change_of_variables():
     concentration, free = jnp.array([0.5, 2.0, 1.0, 3.0]), jnp.array([0.3, -1.0, 2.0])
-    transform = biject_to(LogDirichlet.support)
+    transform = biject_to(LogDirichlet(concentration).support)
     value, back = jit(lambda: (transform(free), transform.inv(transform(free))))()
     jacobian = jit(jax.jacfwd(lambda x: jnp.exp(transform(x))[:-1]))(free)
     expected = stats.dirichlet(concentration).logpdf(np.exp(np.float64(value))[:-1])
