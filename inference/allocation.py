@@ -20,7 +20,7 @@ from dialact.models.emission import urn_count
 from dialact.models.seating import Scalar
 
 MERGED = 2
-"""Counts have a column for each side, 0 and 1, then this one for both, then one to fill a vector."""
+"""Counts have a column for each side, 0 and 1, then this one for both, then a filler."""
 
 COLUMNS = 4
 Columns = Float[Array, " COLUMNS"]

@@ -1,0 +1,136 @@
+import pickle
+import re
+from dataclasses import replace
+
+import jax
+import numpy as np
+import oracles
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from dialact.inference import collapsed
+from dialact.inference.collapsed import CollapsedGibbs, capacity_for
+from dialact.inference.compilation import draw
+from dialact.inference.sweep import log_emission, sweep
+from dialact.inference.tables import one_hot
+from dialact.models.catalogue import MODELS
+from dialact.models.data import Dialogues
+from dialact.models.emission import urn_count
+from dialact.models.errors import InputError
+from dialact.models.seating import direct_assignment
+from dialact.models.simulate import separated
+
+
+def random_dialogues(rng):
+    sizes = [rng.integers(0, 12, rng.integers(1, 9)) for _ in range(8)]
+    data = Dialogues.from_lists([[rng.integers(9, size=n) for n in size] for size in sizes], 9)
+    contexts = rng.integers(2, size=data.num_utterances, dtype=np.int32)
+    return replace(data, contexts=contexts, views=np.repeat(np.arange(3, dtype=np.int32), 3))
+
+
+def run(kernel, num_sweeps, seed=0, state=None):
+    rng = np.random.default_rng(seed)
+    state = state or kernel.init(rng, 0)
+    for number in range(num_sweeps):
+        state, statistics = kernel.step(rng, state, number)
+    return state, statistics
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_counts_kept_by_moves_equal_counts_from_scratch(name):
+    for seed in range(10):
+        kernel = CollapsedGibbs(MODELS[name], random_dialogues(np.random.default_rng(seed)))
+        state, _ = run(kernel, 8, seed)
+        recounted = kernel.restore(kernel.snapshot(state))
+        jax.tree.map(np.testing.assert_array_equal, state, recounted)
+
+
+@pytest.mark.parametrize("name", ["crp", "acts"])
+def test_a_pickled_kernel_carries_a_snapshot_on_to_the_same_draws(name):
+    kernel = CollapsedGibbs(MODELS[name], random_dialogues(np.random.default_rng(0)))
+    state, _ = run(kernel, 3)
+    copy = pickle.loads(pickle.dumps(kernel))
+    resumed, _ = run(copy, 5, state=copy.restore(kernel.snapshot(state)))
+    unbroken, _ = run(kernel, 5, state=state)
+    np.testing.assert_equal(copy.snapshot(resumed), kernel.snapshot(unbroken))
+
+
+def test_the_log_joint_of_the_mixture_is_that_of_the_oracle():
+    model = replace(MODELS["dpmm"], base="frequency", power=0.7).fixed(
+        concentration=2, smoothing=0.3
+    )
+    kernel = CollapsedGibbs(model, random_dialogues(np.random.default_rng(1)))
+    state, statistics = run(kernel, 3)
+    expected = oracles.log_joint(model, kernel.data, kernel.labels(state).tolist())
+    assert statistics["log_joint"] == pytest.approx(expected)
+
+
+def test_a_cluster_can_recover_late_in_a_long_utterance():
+    """The first 2,000 tokens put cluster 1 thousands of nats behind, and the rest ahead."""
+    data = Dialogues.from_lists([[[0] * 900, [1] * 9000, [0] * 2000 + [1] * 3000]], 2)
+    model = MODELS["dpmm"].fixed(smoothing=0.01)
+    kernel = CollapsedGibbs(model, data)
+    snapshot = kernel.snapshot(kernel.init(np.random.default_rng(0), 0))
+    state = kernel.restore(snapshot | {"labels": np.array([0, 1, 1])})
+    arguments = one_hot(1, 64), kernel._layout, 2, kernel._prior(state.hyper), urn_count
+    found = log_emission(state.tables.words, *arguments)[:3]
+    expected = np.array([oracles.log_likelihood(model, data, [0, 1, k]) for k in range(3)])
+    np.testing.assert_allclose(found - found[0], expected - expected[0], atol=0.02)
+
+
+def test_long_turns_do_not_collapse_into_one_cluster():
+    rng = np.random.default_rng(0)
+    turns = [rng.integers(50, size=5000) + 50 * (k % 3) for k in range(9)]
+    kernel = CollapsedGibbs(MODELS["crp"], Dialogues.from_lists([turns], 150))
+    assert oracles.canonical(kernel.labels(run(kernel, 2)[0])) == (0, 1, 2) * 3
+
+
+@pytest.mark.parametrize("name", ["dpmm", "hdp-hmm"])
+@pytest.mark.parametrize("start", [1, 100])
+def test_separated_clusters_are_found_from_few_and_from_many(name, start):
+    truth = separated(np.random.default_rng(0), 5, sequential=name == "hdp-hmm", num_dialogues=40)
+    kernel = CollapsedGibbs(MODELS[name], truth.data, initial_clusters=start)
+    assert adjusted_rand_score(truth.labels, kernel.labels(run(kernel, 100)[0])) > 0.95
+
+
+def test_a_runaway_past_the_limit_is_refused_aloud(monkeypatch):
+    monkeypatch.setattr(collapsed, "MAX_STATES", 64)
+    data = Dialogues.from_lists([[[word] * 8 for word in range(120)]], 120)
+    with pytest.raises(InputError, match="running away"):
+        run(CollapsedGibbs(MODELS["ihmm"], data), 1)
+
+
+def test_capacity_always_leaves_a_slot_free_and_wastes_under_half():
+    for clusters in range(43, 3000):
+        assert clusters < capacity_for(clusters) <= 1.5 * clusters
+
+
+def test_a_draw_never_lands_on_a_weight_of_zero():
+    rng = np.random.default_rng(0)
+    weights = (rng.random(96) * (rng.random(96) < 0.3)).astype(np.float32)
+    uniforms = np.linspace(0, 1, 20_001, dtype=np.float32)
+    drawn = jax.jit(lambda: jax.lax.map(lambda uniform: draw(weights, uniform), uniforms))()
+    assert weights[drawn].all()
+    np.testing.assert_allclose(
+        np.bincount(drawn, minlength=96) / 20_001, weights / weights.sum(), atol=2e-4
+    )
+
+
+def test_the_sweep_compiles_to_one_routine_that_copies_no_large_array():
+    kernel = CollapsedGibbs(MODELS["hdp-hmm"], random_dialogues(np.random.default_rng(0)))
+    rng = np.random.default_rng(0)
+    tables, hyper = kernel.init(rng, 0)
+    arguments = tables, kernel._layout, kernel._prior(hyper), kernel._uniforms(rng), np.int32(0)
+    text = (
+        sweep.lower(*arguments, seating=direct_assignment, counting=urn_count).compile().as_text()
+    )
+    assert "small_call" in text[text.index("ENTRY") :]
+    copied = re.findall(r"= \w+\[([\d,]+)\]\S* copy\(", text)
+    assert all(np.prod([int(n) for n in shape.split(",")]) < 200 for shape in copied)
+
+
+def test_the_kernel_gives_the_same_draws_in_double_precision_mode():
+    kernel = CollapsedGibbs(MODELS["acts"], random_dialogues(np.random.default_rng(0)))
+    single = kernel.labels(run(kernel, 3)[0])
+    with jax.enable_x64():
+        np.testing.assert_array_equal(kernel.labels(run(kernel, 3)[0]), single)
