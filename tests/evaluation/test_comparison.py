@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dialact.evaluation import levels
+from dialact.evaluation.comparison import Row, held_out_log_predictive, hold_out
+from dialact.inference.draws import Draws
+from dialact.inference.predict import log_predictive
+from dialact.models.catalogue import MODELS
+from dialact.models.data import Dialogues
+from dialact.models.errors import InputError
+
+BASE = Row("gibbs", None, 10, 9, 11, 10, 1.0, False, None, False, -3, np.full(4, -0.75), 1, {}, 1)
+
+
+def row(level, *, gain=0.0, noise=0.0, method="vi", **fields):
+    by_dialogue = BASE.held_out_by_dialogue + gain / 4 + noise * np.array([1, -1, 1, -1])
+    return replace(
+        BASE, method=method, truncation=level, held_out_by_dialogue=by_dialogue, **fields
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([row(8, binds=True), row(16), row(32)], 16),
+        ([row(8, binds=True), row(16, binds=True)], None),
+        ([row(8), row(16, binds=True), row(32)], 32),
+        ([row(8), row(16, gain=0.1), row(32, gain=0.1)], 16),
+        ([row(8), row(16, gain=0.005)], 8),
+        ([row(8), row(16, gain=0.1, noise=0.1)], 8),
+        ([row(8), row(16, gain=-0.1)], 8),
+        ([row(16), row(32, clusters_99=14), row(64, clusters_99=15)], 32),
+    ],
+)
+def test_truncation_stops_mattering_where_no_higher_level_changes_the_answer(rows, expected):
+    assert levels.sufficient_level(rows) == expected
+
+
+def test_findings_name_the_level_or_ask_for_a_higher_one():
+    rows = [replace(BASE, chains_disagree=True), row(8, method="blocked", binds=True)]
+    rows += [row(8, gain=-0.2), row(16, gain=-0.2)]
+    blocked, variational, chains = levels.findings(rows)
+    assert "Compare again with 16" in blocked
+    assert "stops mattering at 8" in variational
+    assert "predicts worse (-0.200" in variational
+    assert "collapsed Gibbs disagree" in chains
+    (alarm,) = levels.alarms(rows)
+    assert "blocked Gibbs at 8" in alarm
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0.001, 1), (0.3, 3), (0.999, 9)])
+def test_some_dialogues_are_held_out_and_some_are_not(share, expected):
+    assert hold_out(Dialogues.from_lists([[[0]]] * 10, 1), share, seed=0).sum() == expected
+
+
+def test_one_dialogue_cannot_be_split():
+    with pytest.raises(InputError, match="at least two"):
+        hold_out(Dialogues.from_lists([[[0], [0]]], 1), 0.5, seed=0)
+
+
+def test_the_held_out_score_averages_probabilities_over_chains():
+    model, data = MODELS["dpmm"], Dialogues.from_lists([[[0, 0], [1]], [[1, 2]]], 3)
+    partitions, smoothings = np.array([[[0, 0, 0]], [[0, 1, 1]]]), [0.1, 2.0]
+    draws = Draws({"smoothing": np.array([smoothings]).T}, 0, partitions, np.array([0]))
+    each = [
+        log_predictive(model, data, z[0], {"smoothing": smoothing}, data)
+        for z, smoothing in zip(partitions, smoothings, strict=True)
+    ]
+    found = held_out_log_predictive(model, data, draws, data)
+    np.testing.assert_allclose(np.exp(found), np.exp(each).mean(axis=0))

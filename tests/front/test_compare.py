@@ -1,0 +1,68 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dialact
+from dialact.models.simulate import separated
+
+
+@pytest.fixture(scope="module")
+def table():
+    data, labels, _ = separated(np.random.default_rng(0), 5, num_dialogues=60)
+    texts = [
+        " ".join(f"w{w}" for w in words) for words in np.split(data.tokens, data.offsets[1:-1])
+    ]
+    table = pd.DataFrame({"dialogue": data.dialogue_ids, "text": texts, "act": labels})
+    # Interleaved dialogues would misalign labels that were left in input order.
+    return table.iloc[np.argsort(np.arange(len(table)) % 20, kind="stable")]
+
+
+def test_the_command_finds_where_truncation_binds(table, command, tmp_path):
+    table.to_csv(tmp_path / "in.csv", index=False)
+    arguments = "compare", tmp_path / "in.csv", "-o", tmp_path / "out", "--model", "dpmm"
+    status, output, _ = command(
+        *arguments, "--truncations", 64, 3, 40, "--sweeps", 30, "--chains", 2
+    )
+    assert status == 0
+    assert "ALARM: The truncation binds for variational inference at 3:" in output
+    summary = json.loads((tmp_path / "out" / "comparison.json").read_text())
+    assert summary["sufficient"] == {"blocked": 40, "vi": 40}
+    assert (summary["num_fitted"], summary["num_held_out"]) == (48, 12)
+    assert (tmp_path / "out" / "comparison.png").read_bytes().startswith(b"\x89PNG")
+    rows = pd.read_csv(tmp_path / "out" / "comparison.csv")
+    capped, free = rows[rows.binds], rows[~rows.binds]
+    assert list(capped.truncation) == [3, 3]
+    assert (free[["ami", "agreement"]] > 0.95).all(axis=None)
+    assert (capped[["ami", "agreement"]] < 0.9).all(axis=None)
+    assert np.ptp(free.held_out) < 0.01 < free.held_out.min() - capped.held_out.max()
+
+    status, _, error = command(*arguments)
+    assert status != 0
+    assert "--overwrite" in error
+
+
+def test_labels_and_threads_change_nothing_but_scores_and_times(table):
+    settings = {"truncations": [3], "sweeps": 4, "chains": 1}
+    labelled = dialact.compare(table, "dpmm", executor=2, **settings)
+    unlabelled = dialact.compare(table.drop(columns="act"), "dpmm", executor=1, **settings)
+    shared = unlabelled.table.columns.drop("seconds")
+    pd.testing.assert_frame_equal(labelled.table[shared], unlabelled.table[shared])
+    assert unlabelled.sufficient == {"blocked": None, "vi": None}
+    assert "AMI" not in repr(unlabelled)
+    assert "Clusters that cover 99%" in unlabelled.plot().to_svg()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"model": "crp"}, "no truncated form"),
+        ({"truncations": []}, "at least one"),
+        ({"truncations": [1]}, "2 or more"),
+        ({"held_out": 1}, "below 1"),
+    ],
+)
+def test_bad_settings_are_refused(table, settings, message):
+    with pytest.raises(dialact.InputError, match=message):
+        dialact.compare(table, **settings)
