@@ -188,7 +188,9 @@ def _merge_gains(
         return np.asarray(n_log_n(first + second) - n_log_n(first) - n_log_n(second))
 
     cells = current.table[smaller].tocoo()
-    shared = np.bincount(cells.row, joined(cells.data, current.lookup(larger[cells.row], cells.col)))
+    shared = np.bincount(
+        cells.row, joined(cells.data, current.lookup(larger[cells.row], cells.col))
+    )
     sizes = current.sizes
     return 2 * shared / current.ensemble.num_draws - joined(sizes[smaller], sizes[larger])
 

@@ -55,7 +55,7 @@ def fit_svi(
     truncation: int = DEFAULT_TRUNCATION,
     *,
     seed: int = 0,
-    num_steps: int = 1000,
+    num_steps: int = 500,
     batch_size: int = 512,
     progress: bool = False,
 ) -> SviFit:
