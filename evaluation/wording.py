@@ -7,6 +7,9 @@ from dialact.evaluation.diagnostics import MIN_DRAWS
 if TYPE_CHECKING:
     from dialact.evaluation.verdict import Diagnosis
 
+NEAR_RHAT = 1.5
+"""Chains that disagree by less than this overlap widely, and may only be short."""
+
 _HEADLINES = {
     "given": "The number of {unit} was given, not inferred",
     "truncated": "The truncation cuts the answer short",
@@ -25,8 +28,8 @@ _HEADLINES = {
 _NUMBERS = {
     "given": "K-means makes as many {unit} as it is asked for, so it says nothing of how many "
     "there are.",
-    "truncated": "The fit fills its truncation of {d.truncation}, so the data may hold more than "
-    "the {d.median} found.",
+    "truncated": "The fit presses against its truncation of {d.truncation}, so the data may hold "
+    "more {unit} than the {d.median} found.",
     "runaway": "Most of its {unit} hold one or two utterances. The paper's rule lets "
     "a new table reach the next utterance for free, so short utterances sit alone. Their number "
     "is not a count of acts.",
@@ -110,11 +113,15 @@ def explanation(d: "Diagnosis") -> tuple[str, ...]:
         disputed=_listed([f"the {quantity_name(name, d.unit)}" for name in d.disputed[:3]]),
         min_draws=MIN_DRAWS,
     )
+    if d.status in ("runaway", "too_short"):
+        return (number,)
+    if d.status in ("given", "truncated", "variational", "single_chain"):
+        return tuple(filter(None, [number, _grouping(d), _acts(d)]))
     return tuple(filter(None, [_grouping(d), _acts(d), number]))
 
 
 def _grouping(d: "Diagnosis") -> str:
-    if d.grouping is None or d.status == "runaway":
+    if d.grouping is None:
         return ""
     runs = "starts" if d.status == "given" else "independent runs (chains)"
     matched = (d.acts or d.agreement).matched_across
@@ -187,6 +194,8 @@ def _advice_on_disagreement(d: "Diagnosis") -> tuple[str, ...]:
         use = f"Use the {subject} of high confidence, and quote their number as approximate."
     if d.drifting:
         return use, "The chains are still drifting, so run several times as many sweeps."
+    if not any(quantity.disagrees(NEAR_RHAT) for quantity in d.quantities.values()):
+        return use, "The chains are close, so a few times as many sweeps may settle it."
     return use, (
         "The chains have levelled off apart: more sweeps may close the gap only slowly, and more "
         "chains will show how wide it is."

@@ -69,6 +69,8 @@ def test_an_interrupted_run_is_told_to_resume():
 def test_drifting_chains_are_told_apart_from_chains_that_have_levelled_off():
     closing = np.linspace([10, 10, 50, 50], [25, 25, 35, 35], 200).T.round() + (noise() > 0)
     assert "drifting" in str(diagnose(draws_of(closing), DPMM))
+    near = (2 * noise()).round() + 10 + np.arange(4)[:, None]
+    assert "close, so" in str(diagnose(draws_of(near), DPMM))
     assert "levelled off" in str(diagnose(CASES["disagree"][0], DPMM))
 
 

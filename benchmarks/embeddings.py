@@ -1,0 +1,129 @@
+"""Score the default model with and without sentence embeddings, quantised into further views.
+
+Vectors are read from FOLDER/NAME.npy for a corpus NAME.tsv, one row an utterance in input order.
+Those that are missing are made with sentence-transformers, which must then be installed.
+"""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.feature_extraction.text import TfidfTransformer
+
+import dialact
+from dialact.corpus import Corpus
+from dialact.evaluation.metrics import scores
+from dialact.features import Features, learn_encoder
+from dialact.models.data import Dialogues
+
+Quantiser = Callable[[np.ndarray, Dialogues], list[np.ndarray]]
+"""From vectors in dialogue order to a code for each utterance in each further view."""
+
+
+def embed(corpus: Corpus, path: Path, model: str) -> np.ndarray:
+    if not path.exists():
+        from sentence_transformers import SentenceTransformer
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, SentenceTransformer(model).encode(corpus.table["text"].tolist()))
+    return corpus.in_dialogue_order(np.load(path))
+
+
+def tf_idf(corpus: Corpus) -> np.ndarray:
+    """Return vectors that know nothing but the corpus: the control."""
+    counts = learn_encoder(corpus, Features("bow", min_count=2))[1].counts()
+    return TruncatedSVD(120, random_state=0).fit_transform(TfidfTransformer().fit_transform(counts))
+
+
+def reduced(vectors: np.ndarray, size: int, *, whiten: bool = False) -> np.ndarray:
+    return PCA(size, whiten=whiten, random_state=0).fit_transform(vectors)
+
+
+def codebook(vectors: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
+    return KMeans(size, n_init=1, random_state=seed).fit_predict(vectors)
+
+
+def towards_context(vectors: np.ndarray, data: Dialogues) -> np.ndarray:
+    """Keep the directions that the cues before and after predict, by canonical correlation."""
+    cues = reduced(data.counts().toarray().astype(float), 40, whiten=True)
+    before, after = np.roll(cues, 1, axis=0), np.roll(cues, -1, axis=0)
+    changed = data.contexts[:, None] > 0
+    changes = np.roll(changed, -1, axis=0)
+    context = np.hstack([before * changed, before * ~changed, after * changes, after * ~changes])
+    white = reduced(vectors, 100, whiten=True)
+    basis = np.linalg.qr(context - context.mean(axis=0))[0]
+    directions, correlations, _ = np.linalg.svd(white.T @ basis, full_matrices=False)
+    return white @ directions[:, :16] * correlations[:16] ** 2
+
+
+QUANTISERS: dict[str, Quantiser] = {
+    "one codebook of 32": lambda x, _: [codebook(reduced(x, 32), 32)],
+    "one codebook of 128": lambda x, _: [codebook(reduced(x, 32), 128)],
+    "four codebooks of 16": lambda x, _: [codebook(reduced(x, 32), 16, seed) for seed in range(4)],
+    "signs of 8 components": lambda x, _: list((reduced(x, 8).T > 0).astype(int)),
+    "one codebook of 32, towards context": lambda x, data: [codebook(towards_context(x, data), 32)],
+}
+CONTROLS = ("one codebook of 32", "one codebook of 32, towards context")
+
+
+def with_views(data: Dialogues, codes: list[np.ndarray]) -> Dialogues:
+    blocks = [sparse.eye_array(code.max() + 1, dtype=int, format="csr")[code] for code in codes]
+    added = np.repeat(data.num_views + np.arange(len(codes)), [block.shape[1] for block in blocks])
+    counts = sparse.hstack([data.counts(), *blocks])
+    wider = Dialogues.from_counts(counts, data.dialogue_lengths, np.append(data.views, added))
+    return replace(wider, contexts=data.contexts)
+
+
+def score(corpus: Corpus, data: Dialogues, seed: int, args: argparse.Namespace) -> list[float]:
+    fit = dialact.fit(data, seed=seed, chains=args.chains, sweeps=args.sweeps, progress=False)
+    result = scores(corpus.in_input_order(fit.labels), corpus.reference)
+    return [result["ami"], result["pairwise_f"], fit.num_acts]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+", type=Path)
+    parser.add_argument("--vectors", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--chains", type=int, default=2)
+    parser.add_argument("--sweeps", type=int, default=100)
+    args = parser.parse_args()
+
+    results: dict[str, list[list[list[float]]]] = {}
+    for path in args.corpora:
+        corpus = dialact.read(path)
+        data = learn_encoder(corpus, Features())[1]
+        variants = {"None": data}
+        for source, vectors, names in (
+            (
+                "Embeddings",
+                embed(corpus, args.vectors / f"{path.stem}.npy", args.model),
+                QUANTISERS,
+            ),
+            ("tf-idf", tf_idf(corpus), CONTROLS),
+        ):
+            for name in names:
+                variants[f"{source}: {name}"] = with_views(data, QUANTISERS[name](vectors, data))
+        for name, variant in variants.items():
+            runs = [score(corpus, variant, seed, args) for seed in range(args.seeds)]
+            results.setdefault(name, []).append(runs)
+
+    names = " | ".join(path.stem for path in args.corpora)
+    print(f"| Further views | {names} | Mean | Acts |\n" + "|---" * (len(args.corpora) + 3) + "|")
+    for name, runs in results.items():
+        by_corpus = np.mean(runs, axis=1)
+        mean = by_corpus.mean(axis=0)
+        cells = " | ".join(
+            f"{ami:.3f}/{f:.2f}".replace("0.", ".") for ami, f, _ in [*by_corpus, mean]
+        )
+        print(f"| {name} | {cells} | {mean[2]:.0f} |")
+
+
+if __name__ == "__main__":
+    main()
