@@ -10,10 +10,10 @@ from scipy import stats
 
 from dialact.evaluation.metrics import MISSING, scores
 from dialact.inference.collapsed import CollapsedGibbs
-from dialact.inference.driver import run_chains
-from dialact.inference.kernel import Kernel
 from dialact.inference.kmeans import KMeans
+from dialact.inference.segments import sweep_rng
 from dialact.models.catalogue import MODELS
+from dialact.models.counts import relabel_by_size
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 
@@ -44,6 +44,22 @@ class Trial(NamedTuple):
     seed: int
 
 
+class PaperRule(CollapsedGibbs):
+    """The kernel of `crp` or `ihmm`, for a trial that wants only its last partition."""
+
+    def last_seating(self, seed: int, num_sweeps: int) -> Int[np.ndarray, " utterance"]:
+        """Return the partition at which `run_chains` would leave a first chain.
+
+        The paper's rules resample nothing between sweeps, so all that is skipped is the traces.
+        On a sample of the paper's size, those are a large part of a sweep's cost.
+        """
+        tables, hyper = self.init(sweep_rng(seed, 0, -1), 0)
+        prior = self._prior(hyper)
+        for sweep in range(num_sweeps):
+            tables = self._reseat(sweep_rng(seed, 0, sweep), self._shrink(tables), prior)
+        return self._labels(tables)
+
+
 def choose_dialogues(num_dialogues: int, size: int, seed: int) -> Bool[np.ndarray, " dialogue"]:
     """Choose `size` dialogues at random, or all if there are no more than that."""
     return np.random.default_rng(seed).permutation(num_dialogues) < size
@@ -65,22 +81,15 @@ def run_trial(samples: Mapping[str, Sample], trial: Trial) -> dict[str, Any]:
     The labels reach the clustering only as the true K of K-means, as in the paper.
     """
     sample = samples[trial.sample]
-    kernel: Kernel[Any]
+    entropy = np.random.SeedSequence([trial.seed, trial.number, list(METHODS).index(trial.method)])
+    seed = int(entropy.generate_state(1, np.uint64)[0])
     if trial.method == "kmeans":
-        kernel, num_sweeps = KMeans(sample.num_acts, sample.data), 1
+        labels = KMeans(sample.num_acts, sample.data).init(sweep_rng(seed, 0, -1), 0)
     else:
         # The paper counts its sweeps after the first seating, which is the kernel's sweep 0.
-        kernel, num_sweeps = CollapsedGibbs(MODELS[trial.method], sample.data), trial.num_sweeps + 1
-    entropy = np.random.SeedSequence([trial.seed, trial.number, list(METHODS).index(trial.method)])
-    draws = run_chains(
-        kernel,
-        num_chains=1,
-        num_sweeps=num_sweeps,
-        num_warmup=num_sweeps - 1,
-        seed=int(entropy.generate_state(1, np.uint64)[0]),
-        executor=1,
-    )
-    labels = draws.partitions[0, -1].astype(np.int32)
+        rule = PaperRule(MODELS[trial.method], sample.data)
+        labels = rule.last_seating(seed, trial.num_sweeps + 1)
+    labels = relabel_by_size(labels)
     result: dict[str, Any] = {"num_clusters": int(labels.max()) + 1}
     if sample.num_acts:
         result |= scores(labels, sample.reference)
