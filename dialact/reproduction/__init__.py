@@ -9,7 +9,7 @@ from typing import Any
 from dialact import datasets
 from dialact.corpus import Corpus
 from dialact.files import PathLike
-from dialact.inference.executors import ExecutorLike
+from dialact.inference.executors import ExecutorLike, progress_bar
 from dialact.models.errors import InputError
 from dialact.readers import as_corpus
 from dialact.reproduction.crook import CrookStudy
@@ -17,6 +17,7 @@ from dialact.reproduction.document import Reproduction
 from dialact.reproduction.higashinaka import HigashinakaStudy
 from dialact.reproduction.journal import Journal
 from dialact.reproduction.settings import CrookSettings, HigashinakaSettings
+from dialact.terminal import plain
 
 __all__ = ["Reproduction", "reproduce"]
 
@@ -73,6 +74,7 @@ def reproduce(
         raise InputError(f"The setting {unused[0]} does not apply to reproducing {paper}.")
     loaded = {name: _load(source, read_options or {}) for name, source in _named(corpora).items()}
     studies = {name: _PAPERS[name][1](loaded, own) for name, own in chosen.items()}
+    _prepare(list(studies.values()), list(loaded), progress)
     journals = {name: Journal(Path(output, name), overwrite, executor, progress) for name in chosen}
     # A refusal should not have to wait for the other paper's trials.
     for name, study in studies.items():
@@ -83,6 +85,19 @@ def reproduce(
         results[name] = study.run(journals[name])
         results[name].save(journals[name].folder)
     return results
+
+
+def _prepare(studies: Sequence[Any], corpora: Sequence[str], progress: bool) -> None:
+    """Encode each corpus for each paper. With a tagger this can take minutes, so say so."""
+    with progress_bar("Encoding" if progress else None, len(corpora), "corpus") as bar:
+        for name in corpora:
+            bar.set_description(f"Tagging and encoding {plain(name)}")
+            try:
+                for study in studies:
+                    study.prepare(name)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from error
+            bar.update()
 
 
 def _named(corpora: Any) -> Mapping[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from dialact.describe import describe_acts
 from dialact.evaluation.crook import MIXED, OPEN_SETTINGS, Conversations, CrookRun, run_crook
 from dialact.features import Features, learn_encoder
 from dialact.models.dishes import CrookModel
-from dialact.models.errors import InputError
 from dialact.plots.canvas import Plot
 from dialact.readers.columns import find_column
 from dialact.reproduction import crook_tables as tables
@@ -37,18 +37,18 @@ class CrookStudy:
         self.encoded: dict[str, Conversations] = {}
         self.variants: dict[tuple[str, str], tuple[str, CrookModel]] = {}
         self.details: dict[str, str | None] = {}
-        for name, corpus in corpora.items():
-            try:
-                self._add_variants(name, corpus)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from error
         if settings.entities is None:
             self.notes.append("No --entities were given, so none are replaced by their class.")
-        keys = [(*variant, key) for variant, (key, _) in self.variants.items()]
-        self.identity = asdict(settings) | {"corpora": keys}
 
-    def _add_variants(self, name: str, corpus: Corpus) -> None:
-        settings = self.settings
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that decides the results."""
+        keys = [(*variant, key) for variant, (key, _) in self.variants.items()]
+        return asdict(self.settings) | {"corpora": keys}
+
+    def prepare(self, name: str) -> None:
+        """Encode a corpus as the paper does, and for each change of the sensitivity table."""
+        corpus, settings = self.corpora[name], self.settings
         column = settings.detail_column
         self.details[name] = column and find_column(list(corpus.table), "detail", column, "It")
         paper = Features("bow", min_count=1, mark_speakers=True, entities=settings.entities)
@@ -133,7 +133,7 @@ class CrookStudy:
         for name, table in main.groupby("corpus", sort=False):
             data = self.encoded[self.variants[name, tables.DEFAULTS][0]].data
             sections.append(tables.measure_section(name, table, data))
-        sections.append(tables.published_section())
+        sections += [tables.published_section(), tables.key_section()]
         if self.settings.sensitivity:
             longest = runs[runs["moves"] == runs["moves"].max()]
             frames["sensitivity"] = tables.mean_measures(longest)

@@ -28,6 +28,14 @@ MEASURES = {
 }
 """The heading and number format of each column."""
 
+MEANINGS = {
+    "intra": "Distances between the utterances of a cluster. Lower is tighter.",
+    "inter": "The sum of the distances between centroids. Higher is further apart.",
+    "cluster_error": "A cluster's false positives and negatives, taking it for its commonest act.",
+    "act_error": "An act's utterances outside its largest cluster.",
+    "outside_largest": "The share of all utterances that lie outside their act's largest cluster.",
+}
+
 PUBLISHED = pd.DataFrame(
     [
         (0, 70, 99703.6, 243.74, 0.05303, 0.00979),
@@ -64,15 +72,26 @@ def published_section() -> Section:
     """Lay out the paper's own figures."""
     caption = (
         "One run for each row. Of the last 54 clusters, 30 held only system utterances, 22 only "
-        "user utterances, and 2 both."
+        "user utterances, and 2 both. The paper's measures are on other scales than its formulas "
+        "give here, so compare how they change from row to row, and not their sizes."
     )
     rows = _measure_rows("Moves", [f"{moves:,}" for moves in PUBLISHED["moves"]], PUBLISHED)
     return Section("Figure 6 as published, on Dihana", caption, rows, headline=True)
 
 
+def key_section() -> Section:
+    """Say what each column of Figure 6 is."""
+    rows: list[list[Cell]] = [["Column", "Meaning"]]
+    rows += [[MEASURES[name][0], meaning] for name, meaning in MEANINGS.items()]
+    rows.append(["Only …, Mixed", "How many clusters hold one speaker's utterances, or several's."])
+    caption = "Errors are shares of all labelled utterances. Zero moves is the random start."
+    return Section("The measures", caption, rows)
+
+
 def sensitivity_sections(runs: pd.DataFrame, model: CrookModel) -> Iterator[Section]:
     """Lay out how the longest run changes with each setting that the paper leaves open."""
-    defaults = ", ".join(f"{name} = {value}" for name, value in asdict(model).items())
+    values = asdict(model) | {"moves_per_update": model.moves_per_update or "one an utterance"}
+    defaults = ", ".join(f"{name} = {value}" for name, value in values.items())
     for corpus, table in runs.drop(columns=["intra", "inter"]).groupby("corpus", sort=False):
         means = mean_measures(table)
         caption = f"Each row changes one thing in a run of {table['moves'].max():,} moves."
@@ -110,7 +129,7 @@ def count_sections(counts: pd.DataFrame) -> Iterator[Section]:
         for cluster, row in table.iterrows():
             texts = ((Bold if n == largest[act] else str)(n or "") for act, n in row.items())
             rows.append([str(cluster), *texts])
-        caption = "The first of the longest runs. Each act's largest cluster is in bold."
+        caption = "The first of the longest runs. Each column's largest count is in bold."
         yield Section(f"Table 2: {corpus}, {speakers}", caption, rows)
 
 

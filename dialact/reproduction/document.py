@@ -80,8 +80,9 @@ class Reproduction:
         for name, figure in self.figures.items():
             with replacing(folder / f"{name}.png") as temporary:
                 figure.savefig(temporary, dpi=130)
-        images = [f"![{name}]({name}.png)" for name in self.figures]
-        write_text("\n\n".join([self._repr_markdown_(), *images]) + "\n", folder / "report.md")
+        blocks = [self._repr_markdown_(), "## Plots", "Each dot is one run, and each bar a mean."]
+        blocks += [f"![{name}]({name}.png)" for name in self.figures]
+        write_text("\n\n".join(blocks) + "\n", folder / "report.md")
 
 
 def _pieces(cell: Cell) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from dialact.evaluation.higashinaka import (
     run_trial,
     take_sample,
 )
-from dialact.evaluation.metrics import MISSING, SCORE_NAMES
+from dialact.evaluation.metrics import MISSING, SCORE_NAMES, scores
 from dialact.features import Features, learn_encoders
 from dialact.features.words import is_japanese
 from dialact.models.errors import InputError
@@ -42,19 +43,20 @@ class HigashinakaStudy:
         self.corpora, self.settings = corpora, settings
         self.notes: list[str] = []
         self.samples: dict[tuple[str, str], Sample] = {}
+        self.keys: dict[tuple[str, str], str] = {}
         if isinstance(settings.tagger, Mapping) and (odd := set(settings.tagger) - set(corpora)):
             raise InputError(
                 f"A tagger is given for {min(odd)!r}, but the corpora are {', '.join(corpora)}."
             )
-        for name, corpus in corpora.items():
-            try:
-                self._add_samples(name, corpus)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from error
-        self.keys = {cell: fingerprint(*sample) for cell, sample in self.samples.items()}
-        self.identity = asdict(settings) | {"corpora": list(self.keys.items())}
 
-    def _add_samples(self, name: str, corpus: Corpus) -> None:
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that decides the results."""
+        return asdict(self.settings) | {"corpora": list(self.keys.items())}
+
+    def prepare(self, name: str) -> None:
+        """Sample a corpus, and encode it in each feature set."""
+        corpus = self.corpora[name]
         settings, notes = self.settings, list(corpus.notes)
         tagger = (
             settings.tagger.get(name) if isinstance(settings.tagger, Mapping) else settings.tagger
@@ -71,6 +73,7 @@ class HigashinakaStudy:
         for encoder, data in learn_encoders(corpus, features):
             sample = take_sample(Sample(data, dialogue_reference(corpus)), chosen)
             self.samples[name, encoder.features.name] = sample
+            self.keys[name, encoder.features.name] = fingerprint(*sample)
             notes += encoder.notes
         if not sample.num_acts:
             notes.append("The sample has no labels, so only its clusters are counted.")
@@ -116,9 +119,9 @@ class HigashinakaStudy:
         sections = [self._describe_samples()]
         if "purity" in trials:
             labelled = trials.dropna(subset="purity")
-            scores, claims = tables.mean_scores(labelled), tables.claims(labelled)
-            frames |= {"scores": scores, "claims": claims, "table_3": cells}
-            sections += [*tables.score_sections(scores), tables.claim_section(claims)]
+            means, claims = tables.mean_scores(labelled), tables.claims(labelled)
+            frames |= {"scores": means, "claims": claims, "table_3": cells}
+            sections += [*tables.score_sections(means), tables.claim_section(claims)]
             sections += tables.act_sections(cells)
         sections.append(tables.count_section(counts))
         lines = trials.assign(
@@ -132,16 +135,25 @@ class HigashinakaStudy:
 
     def _describe_samples(self) -> Section:
         settings = self.settings
-        rows: list[list[Cell]] = [
-            ["Corpus", "Feature set", "Dialogues", "Utterances", "Acts", "Features"]
-        ]
+        header = ("Dialogues", "Utterances", "Labelled", "Acts", "Features", "One cluster")
+        rows: list[list[Cell]] = [["Corpus", "Feature set", *header]]
         for (corpus, features), sample in self.samples.items():
-            data = sample.data
-            sizes = (data.num_dialogues, data.num_utterances, sample.num_acts, data.num_words)
-            rows.append([corpus, FEATURE_SETS[features], *(f"{size:,}" for size in sizes)])
+            data, labelled = sample.data, np.count_nonzero(sample.reference != MISSING)
+            sizes = data.num_dialogues, data.num_utterances, labelled, sample.num_acts
+            texts = (f"{size:,}" for size in (*sizes, data.num_words))
+            rows.append([corpus, FEATURE_SETS[features], *texts, _one_cluster(sample)])
         return Section(
             "Samples",
             f"{settings.trials} trials of {settings.sweeps} sweeps, seed {settings.seed}. "
-            f"A feature occurs in the sample, and {settings.min_count} times or more in all.",
+            f"A feature is kept if it occurs {settings.min_count} times or more in the whole "
+            "corpus. The last column is the purity and pairwise F of putting every utterance in "
+            "one cluster, which a method must beat to have found anything.",
             rows,
         )
+
+
+def _one_cluster(sample: Sample) -> str:
+    if not sample.num_acts:
+        return ""
+    floor = scores(np.zeros_like(sample.reference), sample.reference)
+    return f"{floor['purity']:.3f} / {floor['pairwise_f']:.3f}"

@@ -31,7 +31,7 @@ def fingerprint(data: Dialogues, *arrays: np.ndarray) -> str:
     """Name encoded dialogues, and arrays that go with them, by their content."""
     digest = hashlib.sha256()
     for array in (*vars(data).values(), *arrays):
-        digest.update(np.append(len(array), array).astype("<i8").tobytes())
+        digest.update(len(array).to_bytes(8, "little") + array.astype("<i8").tobytes())
     return digest.hexdigest()[:24]
 
 

@@ -77,6 +77,13 @@ def test_higashinakas_tables_summarise_the_trials(finished):
     assert len(tables["table_4"]) == 12
 
 
+def test_each_sample_shows_what_one_cluster_would_score(finished):
+    header, labelled, *_, unlabelled = finished[1]["higashinaka"].sections[0].rows
+    # Three acts of 32: all 3 × 496 true pairs are found, among 4,560.
+    assert labelled[header.index("One cluster")] == f"0.333 / {2 * 1488 / (1488 + 4560):.3f}"
+    assert unlabelled[header.index("One cluster")] == ""
+
+
 def test_marks_and_verdicts_follow_the_t_tests():
     means = {"kmeans": 0.5, "crp": 0.7, "ihmm": 0.3}
     trials = pd.DataFrame(
@@ -163,7 +170,7 @@ def test_a_folder_of_other_files_is_left_alone(table, tmp_path):
         ("crook", {"detail_column": "nope"}, "no column 'nope'"),
         ("higashinaka", {"trials": 0}, "trials must be"),
         ("higashinaka", {"features": ["cues"]}, "features must be"),
-        ("higashinaka", {"features": ["pos"]}, "need a tagger"),
+        ("higashinaka", {"features": ["pos"]}, "^corpus: .*need a tagger"),
         ("higashinaka", {"tagger": {"other": "tagged"}}, "'other'"),
     ],
 )
