@@ -16,7 +16,6 @@ from dialact.inference.compilation import add, at, put, repeat, routine
 from dialact.inference.layout import Layout
 from dialact.inference.sweep import Prior, log_emission
 from dialact.inference.tables import UNSEATED, Index, Place, Tables, add_words, one_hot, place
-from dialact.models.emission import urn_count
 from dialact.models.seating import Scalar
 
 MERGED = 2
@@ -148,7 +147,7 @@ def allocate(
 
     def seat_anchor(side: Index, deal: Deal) -> Deal:
         i = jnp.where(side, proposal.anchors[1], proposal.anchors[0])
-        emission = log_emission(deal.words, no_own, layout, i, prior, urn_count)
+        emission = log_emission(deal.words, no_own, layout, i, prior)
         return deal._replace(
             words=add_words(deal.words, layout, i, (side, one), (jnp.int32(MERGED), one)),
             log_ratio=deal.log_ratio + at(emission, side) - emission[MERGED],
@@ -161,7 +160,7 @@ def allocate(
 
         @routine
         def weigh(words: Array) -> Columns:
-            emission = log_emission(words, no_own, layout, i, prior, urn_count)
+            emission = log_emission(words, no_own, layout, i, prior)
             if deal.edges is None:
                 return jnp.where(is_anchor, 0, emission + jnp.log(deal.sizes))
             weights = _transition_weights(deal.edges, links, tables, proposal, prior)

@@ -1,5 +1,6 @@
 """Collapsed Gibbs sampling for `crp`, `ihmm`, `dpmm`, `hdp-hmm` and `acts`."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from dialact.inference.compilation import bucket, on_cpu
+from dialact.inference.compilation import on_cpu
 from dialact.inference.conditionals import resample
 from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.kernel import Snapshot, Statistics
@@ -22,17 +23,19 @@ from dialact.models.emission import base_measure, paper_count, urn_count
 from dialact.models.errors import InputError
 from dialact.models.seating import Concentrations, seating_rule
 
-INITIAL_CLUSTERS = (1, 80, 8, 40)
+INITIAL_CLUSTERS = (1, 64, 8, 32)
 """How many random clusters successive chains of an exact model start from."""
 
 MAX_STATES = 16_384
 """The most slots of a sequential model, whose transition counts then take 2 GB a chain."""
 
-_LEAST_CAPACITY = 64
+_CAPACITIES = (24, 48, 80, *(factor << shift for shift in range(6, 24) for factor in (2, 3)))
+"""A sweep pays for every slot, and a run for compiling every capacity that it uses."""
+
 _SPARE_SLOTS = 4
 _MAX_PROPOSALS = 64
-_MEMBERS_PER_UTTERANCE = 0.5
-"""What the split-merge proposals of one sweep may cost, in members dealt."""
+_MEMBERS, _MEMBERS_PER_UTTERANCE = 1024, 0.08
+"""What the split-merge proposals of one sweep may cost, in members dealt: the sum of the two."""
 
 
 class State(NamedTuple):
@@ -43,10 +46,8 @@ class State(NamedTuple):
 
 
 def capacity_for(num_clusters: int) -> int:
-    """Return the first of 64, 96, 128, 192, 256, ... that leaves a slot free."""
-    power = bucket(num_clusters + 1, _LEAST_CAPACITY)
-    between = power * 3 // 4
-    return between if _LEAST_CAPACITY < between > num_clusters else power
+    """Return the least standard number of slots that leaves one free."""
+    return _CAPACITIES[bisect_right(_CAPACITIES, num_clusters)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,15 +188,14 @@ class CollapsedGibbs:
 
         def run(tables: Tables, first: Any) -> tuple[Tables, Index]:
             arguments = tables, self._layout, prior, uniforms, first
-            return sweep(*arguments, seating=seating, counting=counting)
+            return sweep(*arguments, seating=seating, counting=counting, power=self.model.power)
 
         return self._with_growth(tables, run, self.data.num_utterances)
 
     def _split_and_merge(self, rng: np.random.Generator, tables: Tables, prior: Prior) -> Tables:
         size = self.data.num_utterances
         stop = min(_MAX_PROPOSALS, size)
-        # A small corpus can afford every proposal.
-        budget = np.float32(max(_MEMBERS_PER_UTTERANCE * size / stop, 16))
+        budget = np.float32((_MEMBERS + _MEMBERS_PER_UTTERANCE * size) / _MAX_PROPOSALS)
         uniforms = rng.random((_MAX_PROPOSALS, UNIFORMS_PER_PROPOSAL), np.float32)
 
         def run(tables: Tables, first: Any) -> tuple[Tables, Index]:

@@ -51,7 +51,12 @@ def sequential_jit(
         whole,
         static_argnames=static_argnames,
         donate_argnames=donate_argnames,
-        compiler_options={"xla_cpu_prefer_vector_width": 512},
+        # At level 3, LLVM unrolls a loop over fewer than 64 slots before it can vectorise it.
+        compiler_options={
+            "xla_backend_optimization_level": 2,
+            "xla_cpu_enable_fast_min_max": True,
+            "xla_cpu_prefer_vector_width": 512,
+        },
     )
     return cast(Function, compiled)
 
@@ -92,11 +97,15 @@ def padded(array: np.ndarray, size: int) -> np.ndarray:
 
 
 def _corner(array: Array, index: Sequence[ArrayLike]) -> list[Array]:
-    return [jnp.asarray(i, jnp.int32) for i in (*index, *[0] * (array.ndim - len(index)))]
+    """Return a block's first index. XLA clamps each, and a mask spares it that work."""
+    corner = [jnp.asarray(i).astype(jnp.uint32) for i in (*index, *[0] * (array.ndim - len(index)))]
+    return [
+        i & (n - 1) if n.bit_count() == 1 else i for i, n in zip(corner, array.shape, strict=True)
+    ]
 
 
 def at(array: Array, *index: ArrayLike) -> Array:
-    """Read ``array[index]`` as one contiguous slice. An index out of range is clamped."""
+    """Read ``array[index]`` as one contiguous slice. An index out of range reads some other."""
     shape = array.shape[len(index) :]
     sizes = (1,) * len(index) + shape
     block = lax.dynamic_slice(array, _corner(array, index), sizes, allow_negative_indices=False)

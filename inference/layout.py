@@ -13,7 +13,7 @@ from dialact.models.data import FREE, Dialogues
 CHUNK = 4
 """Tokens multiplied in one step. Four counts of up to 2^24 cannot overflow a float32."""
 
-WORD, TOTAL, WORD_RANK, TOTAL_RANK = range(4)
+WORD, TOTAL = range(2)
 OPENS = -1
 """The context of an utterance that opens a dialogue, and of the slot after the last utterance."""
 
@@ -27,8 +27,10 @@ class Layout(NamedTuple):
     Attributes
     ----------
     chunks
-        For each token its `WORD` row, its view's `TOTAL` row, and its rank among the utterance's
-        uses of each. The paper's rule wants the number of uses in place of the rank.
+        For each token its `WORD` row and its view's `TOTAL` row.
+    ranks
+        How many of the utterance's earlier tokens use each of those. The paper's rule wants the
+        number of all its uses instead.
     rows, uses
         The rows that each utterance adds to, and how much.
     """
@@ -37,7 +39,8 @@ class Layout(NamedTuple):
     contexts: Int[Array, " utterance"]
     pinned: Int[Array, " utterance"]
     chunk_offsets: Int[Array, " utterance"]
-    chunks: Int[Array, "chunk 4 CHUNK"]
+    chunks: Int[Array, "chunk 2 CHUNK"]
+    ranks: Float[Array, "chunk 2 CHUNK"]
     row_offsets: Int[Array, " utterance"]
     rows: Int[Array, " use"]
     uses: Float[Array, " use"]
@@ -61,7 +64,7 @@ def _ranks(uses: Int[np.ndarray, " use"], exact: bool) -> Int[np.ndarray, " toke
     if not exact:
         return np.repeat(uses, uses)
     firsts = np.cumsum(uses, dtype=np.int32) - uses
-    return np.arange(1, uses.sum() + 1, dtype=np.int32) - np.repeat(firsts, uses)
+    return np.arange(uses.sum(), dtype=np.int32) - np.repeat(firsts, uses)
 
 
 def arrange(data: Dialogues, exact: bool) -> Layout:
@@ -75,12 +78,13 @@ def arrange(data: Dialogues, exact: bool) -> Layout:
     places = np.arange(len(data.tokens), dtype=np.int32)
     places += np.repeat(CHUNK * chunk_offsets[:-1] - data.offsets[:-1], data.lengths)
     chunk, lane = np.divmod(places, CHUNK)
-    chunks = np.zeros((bucket(chunk_offsets[-1], 2**17), 4, CHUNK), np.int32)
-    chunks[: chunk_offsets[-1], [WORD, TOTAL]] = data.num_words + data.num_views
+    chunks = np.zeros((bucket(chunk_offsets[-1], 2**17), 2, CHUNK), np.int32)
+    ranks = np.zeros(chunks.shape, np.float32)
+    chunks[: chunk_offsets[-1]] = data.num_words + data.num_views
     chunks[chunk, WORD, lane] = np.repeat(words.indices, words.data)
     chunks[chunk, TOTAL, lane] = np.repeat(data.num_words + totals.indices, totals.data)
-    chunks[chunk, WORD_RANK, lane] = _ranks(words.data, exact)
-    chunks[chunk, TOTAL_RANK, lane] = _ranks(totals.data, exact)
+    ranks[chunk, WORD, lane] = _ranks(words.data, exact)
+    ranks[chunk, TOTAL, lane] = _ranks(totals.data, exact)
 
     size, num_uses = utterance_slots(data), bucket(uses.nnz, 2**19)
     contexts = np.append(np.where(data.starts, OPENS, data.contexts), [OPENS])
@@ -91,6 +95,7 @@ def arrange(data: Dialogues, exact: bool) -> Layout:
             pinned=padded((data.pins != FREE).astype(np.int32), size),
             chunk_offsets=padded(chunk_offsets, size),
             chunks=chunks,
+            ranks=ranks,
             row_offsets=padded(uses.indptr.astype(np.int32), size),
             rows=padded(uses.indices.astype(np.int32), num_uses),
             uses=padded(uses.data.astype(np.float32), num_uses),

@@ -25,7 +25,6 @@ from dialact.inference.compilation import (
 from dialact.inference.layout import Layout
 from dialact.inference.sweep import LEAST_WEIGHT, Prior, likelihood_weights, log_emission
 from dialact.inference.tables import Index, Tables, move, one_hot, place
-from dialact.models.emission import urn_count
 from dialact.models.seating import Scalar, Slots
 
 _ANCHOR, _KIND, _PARTNER, _ATTEMPT, _SECOND_ANCHOR, _SHARE, _ACCEPT = range(7)
@@ -67,7 +66,7 @@ def _pick(
     first, splits = at(tables.labels, anchor), chances[_KIND] < 0.5
     own = one_hot(first, tables.capacity)
     others = (tables.sizes > 0) & (own == 0)
-    emission = log_emission(tables.words, own, layout, anchor, prior, urn_count)
+    emission = log_emission(tables.words, own, layout, anchor, prior)
     affinities = jnp.where(others, emission, _NEVER)
     partners = jnp.where(chances[_KIND] < 0.75, likelihood_weights(affinities), others)
     second = draw(jnp.where(splits, tables.sizes == 0, partners), chances[_PARTNER])
@@ -120,7 +119,7 @@ def _log_split_ratio(
         extra_cluster *= math.pi * both / jnp.sqrt(first * second)
 
     no_own = jnp.zeros(COLUMNS, jnp.float32)
-    affinity = log_emission(deal.words, no_own, layout, pick.anchor, prior, urn_count)[1]
+    affinity = log_emission(deal.words, no_own, layout, pick.anchor, prior)[1]
     rivals = jnp.where(one_hot(pick.slots[1], tables.capacity), _NEVER, pick.affinities)
     by_affinity = 1 / (1 + total(jnp.exp(rivals - affinity)))
     partner = (by_affinity + 1 / (tables.num_clusters + pick.splits - 1)) / 2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from dialact.inference.compilation import (
     add,
@@ -19,7 +19,7 @@ from dialact.inference.compilation import (
     routine,
     sequential_jit,
 )
-from dialact.inference.layout import CHUNK, TOTAL, TOTAL_RANK, WORD, WORD_RANK, Layout
+from dialact.inference.layout import CHUNK, TOTAL, WORD, Layout
 from dialact.inference.tables import (
     UNSEATED,
     Index,
@@ -30,7 +30,7 @@ from dialact.inference.tables import (
     place,
     room_without,
 )
-from dialact.models.emission import word_probability
+from dialact.models.emission import urn_count, word_probability
 from dialact.models.seating import Concentrations, Scalar, Seating, Slots
 
 Counting = Callable[[Slots, Slots, Scalar], Slots]
@@ -52,40 +52,64 @@ class Prior(NamedTuple):
     power: Scalar
 
 
-def log_emission(
+class Product(NamedTuple):
+    """A probability for each slot, as ``value × 2^exponent``, so that none can underflow."""
+
+    value: Slots
+    exponent: Int[Array, " slot"]
+
+    def normalised(self) -> "Product":
+        """Bring each value between 1 and 2. Reading its bits is cheaper than a logarithm."""
+        bits = lax.bitcast_convert_type(self.value, jnp.int32)
+        mantissa = bits & (2**_MANTISSA_BITS - 1) | (_BIAS << _MANTISSA_BITS)
+        exponent = self.exponent + (bits >> _MANTISSA_BITS) - _BIAS
+        return Product(lax.bitcast_convert_type(mantissa, jnp.float32), exponent)
+
+    def log(self) -> Slots:
+        """Return the logarithms."""
+        return jnp.log(self.value) + math.log(2) * jnp.float32(self.exponent)
+
+    def weights(self, power: float) -> Slots:
+        """Return the probabilities to a power, scaled so that the largest is about 1."""
+        if power not in (1, 0.5):
+            return likelihood_weights(power * self.log())
+        value, exponent = routine(Product.normalised)(self)
+        bits = jnp.maximum(exponent - largest(exponent) + _BIAS, 0) << _MANTISSA_BITS
+        scaled = value * lax.bitcast_convert_type(bits, jnp.float32)
+        return scaled if power == 1 else jnp.sqrt(scaled)
+
+
+def emission(
     words: Float[Array, "row slot"],
     own: Slots,
     layout: Layout,
     i: Index,
     prior: Prior,
     counting: Counting,
-) -> Slots:
-    """Return ζ log P(c_i | t) for every slot."""
+) -> Product:
+    """Return P(c_i | t) for every slot."""
 
-    def multiply(chunk: Index, product: tuple[Array, Array]) -> tuple[Array, Array]:
-        def read(row_field: int, rank_field: int, lane: int) -> tuple[Array, Array]:
-            row = at(layout.chunks, chunk, row_field, lane)
-            rank = at(layout.chunks, chunk, rank_field, lane).astype(jnp.float32)
+    def multiply(chunk: Index, product: Product) -> Product:
+        def read(field: int, lane: int) -> tuple[Array, Array]:
+            row, rank = (at(array, chunk, field, lane) for array in (layout.chunks, layout.ranks))
             return counting(at(words, row), own, rank), at(prior.pseudo_counts, row)
 
-        fractions = [
-            word_probability(*read(WORD, WORD_RANK, lane), *read(TOTAL, TOTAL_RANK, lane))
-            for lane in range(CHUNK)
-        ]
+        fractions = [word_probability(*read(WORD, n), *read(TOTAL, n)) for n in range(CHUNK)]
         above, below = zip(*fractions, strict=True)
-        # Each slot keeps its own binary exponent, taken straight from the bits of its product.
-        # That is cheaper than a logarithm, and no slot underflows however long the utterance is.
-        value, exponent = product
-        bits = lax.bitcast_convert_type(value, jnp.int32)
-        mantissa = bits & (2**_MANTISSA_BITS - 1) | (_BIAS << _MANTISSA_BITS)
         ratio = math.prod(above[1:], start=above[0]) / math.prod(below, start=2.0**-_HEADROOM_BITS)
-        value = lax.bitcast_convert_type(mantissa, jnp.float32) * ratio
-        return value, exponent + (bits >> _MANTISSA_BITS) - (_BIAS + _HEADROOM_BITS)
+        value, exponent = product.normalised()
+        return Product(value * ratio, exponent - _HEADROOM_BITS)
 
     bounds = at(layout.chunk_offsets, i), at(layout.chunk_offsets, i + 1)
-    start = jnp.ones_like(own), jnp.zeros_like(own, jnp.int32)
-    value, exponent = lax.fori_loop(*bounds, multiply, start)
-    return jnp.asarray(prior.power * (jnp.log(value) + math.log(2) * jnp.float32(exponent)))
+    start = Product(jnp.ones_like(own), jnp.zeros_like(own, jnp.int32))
+    return Product(*lax.fori_loop(*bounds, multiply, start))
+
+
+def log_emission(
+    words: Float[Array, "row slot"], own: Slots, layout: Layout, i: Index, prior: Prior
+) -> Slots:
+    """Return ζ log P(c_i | t) of an exact model for every slot."""
+    return prior.power * emission(words, own, layout, i, prior, urn_count).log()
 
 
 @routine
@@ -124,7 +148,9 @@ def _open_and_close(tables: Tables, choice: _Choice, prior: Prior, stick: Scalar
     return tables._replace(weights=lax.fori_loop(jnp.int32(0), steps, update, tables.weights))
 
 
-@partial(sequential_jit, static_argnames=("seating", "counting"), donate_argnames=("tables",))
+@partial(
+    sequential_jit, static_argnames=("seating", "counting", "power"), donate_argnames=("tables",)
+)
 def sweep(
     tables: Tables,
     layout: Layout,
@@ -134,6 +160,7 @@ def sweep(
     *,
     seating: Seating,
     counting: Counting,
+    power: float,
 ) -> tuple[Tables, Index]:
     """Reseat each utterance in turn, from `first`.
 
@@ -149,11 +176,9 @@ def sweep(
 
     def choose(tables: Tables, i: Index) -> _Choice:
         old, where = at(tables.labels, i), place(layout, tables.labels, i)
-        emission = log_emission(
-            tables.words, one_hot(old, tables.capacity), layout, i, prior, counting
-        )
+        words = emission(tables.words, one_hot(old, tables.capacity), layout, i, prior, counting)
         weights = seating(room_without(tables, where, old), prior.seating)
-        new = draw(weights * likelihood_weights(emission), at(uniforms, i, 0))
+        new = draw(weights * words.weights(power), at(uniforms, i, 0))
         new = jnp.where(at(layout.pinned, i), old, new)
         closes = (new != old) & (old != UNSEATED) & (at(tables.sizes, old) == 1)
         return _Choice(i, where, old, new, closes, at(tables.sizes, new) == 0)

@@ -26,14 +26,13 @@ def base_measure(model: Model, data: Dialogues) -> Float[np.ndarray, " word"]:
     return np.asarray(frequency / mean[data.views])
 
 
-def urn_count(count: Number, own: Number, rank: Number) -> Number:
+def urn_count(count: Number, own: Number, earlier: Number) -> Number:
     """Return a count as the exact Dirichlet-multinomial predictive sees it.
 
-    The utterance's earlier tokens have raised the count, so the token that is the ``rank``-th to
-    use it, from 1, adds ``rank - 1``. In its `own` cluster the utterance is already counted, and
-    the same factors come out in reverse order as ``count - rank``.
+    The utterance's `earlier` uses of the count have raised it. In its `own` cluster the utterance
+    is already counted, and the same factors come out in reverse order as ``count - 1 - earlier``.
     """
-    return count - own * (2 * rank - 1) + (rank - 1)
+    return count - own + (1 - 2 * own) * earlier
 
 
 def paper_count(count: Number, own: Number, uses: Number) -> Number:

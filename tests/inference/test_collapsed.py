@@ -72,7 +72,7 @@ def test_a_cluster_can_recover_late_in_a_long_utterance():
     kernel = CollapsedGibbs(model, data)
     snapshot = kernel.snapshot(kernel.init(np.random.default_rng(0), 0))
     state = kernel.restore(snapshot | {"labels": np.array([0, 1, 1])})
-    arguments = one_hot(1, 64), kernel._layout, 2, kernel._prior(state.hyper), urn_count
+    arguments = one_hot(1, state.tables.capacity), kernel._layout, 2, kernel._prior(state.hyper)
     found = log_emission(state.tables.words, *arguments)[:3]
     expected = np.array([oracles.log_likelihood(model, data, [0, 1, k]) for k in range(3)])
     np.testing.assert_allclose(found - found[0], expected - expected[0], atol=0.02)
@@ -94,15 +94,15 @@ def test_separated_clusters_are_found_from_few_and_from_many(name, start):
 
 
 def test_a_runaway_past_the_limit_is_refused_aloud(monkeypatch):
-    monkeypatch.setattr(collapsed, "MAX_STATES", 64)
+    monkeypatch.setattr(collapsed, "MAX_STATES", 48)
     data = Dialogues.from_lists([[[word] * 8 for word in range(120)]], 120)
     with pytest.raises(InputError, match="running away"):
         run(CollapsedGibbs(MODELS["ihmm"], data), 1)
 
 
 def test_capacity_always_leaves_a_slot_free_and_wastes_under_half():
-    for clusters in range(43, 3000):
-        assert clusters < capacity_for(clusters) <= 1.5 * clusters
+    for clusters in range(12, 3000):
+        assert clusters < capacity_for(clusters) <= 2 * clusters
 
 
 def test_a_draw_never_lands_on_a_weight_of_zero():
@@ -121,9 +121,8 @@ def test_the_sweep_compiles_to_one_routine_that_copies_no_large_array():
     rng = np.random.default_rng(0)
     tables, hyper = kernel.init(rng, 0)
     arguments = tables, kernel._layout, kernel._prior(hyper), kernel._uniforms(rng), np.int32(0)
-    text = (
-        sweep.lower(*arguments, seating=direct_assignment, counting=urn_count).compile().as_text()
-    )
+    static = {"seating": direct_assignment, "counting": urn_count, "power": 1.0}
+    text = sweep.lower(*arguments, **static).compile().as_text()
     assert "small_call" in text[text.index("ENTRY") :]
     copied = re.findall(r"= \w+\[([\d,]+)\]\S* copy\(", text)
     assert all(np.prod([int(n) for n in shape.split(",")]) < 200 for shape in copied)

@@ -53,6 +53,7 @@ CASES = {
     "dpmm": (DPMM, WORDS),
     "hdp-hmm": (SPARSE, RUNS),
     "sticky": (STICKY, WORDS),
+    "any power": (replace(DPMM, power=0.7), WORDS),
     "acts": (ACTS, VIEWS),
 }
 
