@@ -28,6 +28,8 @@ _OFTEN_ALONE = 0.1
 """Only an utterance that is alone in this share of the draws may leave to be alone."""
 _CLOSE_CALL = 0.5
 """An utterance that would lose more bits than this by moving is not scored again."""
+_MOST_SACRIFICE = 0.05
+"""A merge that loses more bits an utterance than this is not tried."""
 _TOLERANCE = 5e-4
 """Moving utterances stops when a pass gains fewer bits an utterance than this."""
 
@@ -51,7 +53,25 @@ def least_expected_loss(ensemble: Ensemble, pinned: Bool[np.ndarray, " utterance
             if changed.any():
                 best = min(best, _descend(split, changed, pinned), key=lambda found: found.loss)
         results.append(_descend(best, everyone, pinned))
-    return min(results, key=lambda found: found.loss)
+    return _grow_largest(min(results, key=lambda found: found.loss), pinned)
+
+
+def _grow_largest(best: Overlaps, pinned: Bool[np.ndarray, " utterance"]) -> Overlaps:
+    """Merge the largest cluster with another at a loss, for as long as the moves after repay it.
+
+    A larger cluster draws in the utterances that are hard to place, which no merge's gain shows.
+    """
+    while len(best.sizes) > 1:
+        others = np.arange(1, len(best.sizes))
+        gains = _merge_gains(best, others, 0 * others, pinned)
+        if gains.max() < -_MOST_SACRIFICE * len(pinned):
+            break
+        rows = np.flatnonzero(best.labels == others[gains.argmax()])
+        trial = _descend(best.moved(rows, 0 * rows), np.ones_like(pinned), pinned)
+        if trial.loss > best.loss - _TOLERANCE:
+            break
+        best = trial
+    return best
 
 
 def _evenly_spaced(size: int, count: int) -> Int[np.ndarray, " pick"]:
@@ -154,8 +174,7 @@ def _is_major(current: Overlaps) -> Bool[np.ndarray, " cell"]:
 def _merge(current: Overlaps, pinned: Bool[np.ndarray, " utterance"]) -> Overlaps:
     """Merge pairs of clusters that gain by it. No cluster is in two pairs, so the gains add."""
     smaller, larger = _likeliest_partners(current)
-    has_pin = np.bincount(current.labels[pinned], minlength=len(current.sizes)) > 0
-    gains = np.where(has_pin[smaller] & has_pin[larger], 0, _merge_gains(current, smaller, larger))
+    gains = _merge_gains(current, smaller, larger, pinned)
     target = np.arange(len(current.sizes), dtype=np.int32)
     taken = np.zeros(len(target), bool)
     for pair in np.argsort(-gains)[: np.count_nonzero(gains > 1e-6)]:
@@ -180,9 +199,12 @@ def _likeliest_partners(
 
 
 def _merge_gains(
-    current: Overlaps, smaller: Int[np.ndarray, " pair"], larger: Int[np.ndarray, " pair"]
+    current: Overlaps,
+    smaller: Int[np.ndarray, " pair"],
+    larger: Int[np.ndarray, " pair"],
+    pinned: Bool[np.ndarray, " utterance"],
 ) -> Float[np.ndarray, " pair"]:
-    """Return the gain from merging each pair of clusters."""
+    """Return the gain from merging each pair of clusters, or -inf if both hold a pin."""
 
     def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.asarray(n_log_n(first + second) - n_log_n(first) - n_log_n(second))
@@ -192,7 +214,9 @@ def _merge_gains(
         cells.row, joined(cells.data, current.lookup(larger[cells.row], cells.col))
     )
     sizes = current.sizes
-    return 2 * shared / current.ensemble.num_draws - joined(sizes[smaller], sizes[larger])
+    gains = 2 * shared / current.ensemble.num_draws - joined(sizes[smaller], sizes[larger])
+    has_pin = np.bincount(current.labels[pinned], minlength=len(sizes)) > 0
+    return np.where(has_pin[smaller] & has_pin[larger], -np.inf, gains)
 
 
 def _split_like(current: Overlaps, draw: int) -> tuple[Overlaps, Bool[np.ndarray, " utterance"]]:

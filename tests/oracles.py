@@ -137,3 +137,12 @@ def goodness_of_fit(samples, expected):
         bins[-1][1] += expected[z] * len(samples)
     observed, predicted = np.array(bins).T
     return stats.chi2.sf(((observed - predicted) ** 2 / predicted).sum(), len(bins) - 1)
+
+
+def variation_of_information(first, second):
+    """2 H(first, second) - H(first) - H(second), in bits."""
+
+    def entropy(items):
+        return -sum(n * math.log2(n / len(first)) for n in Counter(items).values()) / len(first)
+
+    return 2 * entropy(zip(first, second, strict=True)) - entropy(first) - entropy(second)
