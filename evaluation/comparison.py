@@ -21,7 +21,7 @@ from dialact.inference.draws import Draws
 from dialact.inference.driver import run_chains
 from dialact.inference.executors import ExecutorLike, run_jobs
 from dialact.inference.kernel import Kernel
-from dialact.inference.predict import log_predictive
+from dialact.inference.predict import log_predictives
 from dialact.inference.truncation import truncation_binds
 from dialact.inference.variational import fit_variational
 from dialact.models.catalogue import Model
@@ -142,10 +142,9 @@ def held_out_log_predictive(
     model: Model, train: Dialogues, draws: Draws, test: Dialogues
 ) -> Float[np.ndarray, " dialogue"]:
     """Return ``log mean p(dialogue | partition)`` over `NUM_PARTITIONS` of any method's draws."""
-    values = [
-        log_predictive(model, train, draws.partitions[pick], hyperparameters_at(draws, *pick), test)
-        for pick in zip(*_spread(draws), strict=True)
-    ]
+    picks = zip(*_spread(draws), strict=True)
+    partitions = [(draws.partitions[pick], hyperparameters_at(draws, *pick)) for pick in picks]
+    values = log_predictives(model, train, partitions, test)
     return np.asarray(logsumexp(values, axis=0) - np.log(len(values)))
 
 

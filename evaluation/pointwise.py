@@ -8,7 +8,7 @@ from jaxtyping import Float
 
 from dialact.evaluation.posterior import to_datatree
 from dialact.inference.draws import Draws
-from dialact.inference.predict import log_predictive
+from dialact.inference.predict import log_predictives
 from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
@@ -46,16 +46,16 @@ def log_likelihoods(
     if data.num_dialogues < 2:
         raise InputError(f"Leaving one {unit} out needs at least two, and there is only one.")
 
-    values = np.empty((*draws.partitions.shape[:2], data.num_dialogues))
+    shape = draws.partitions.shape[:2]
+    drawn = [(draws.partitions[at], hyperparameters_at(draws, *at)) for at in np.ndindex(shape)]
+    values = np.empty((len(drawn), data.num_dialogues))
     folds = np.arange(data.num_dialogues) % NUM_FOLDS
     for fold in np.unique(folds):
         out = folds == fold
-        train, held_out, in_train = data.select(~out), data.select(out), ~out[data.dialogue_ids]
-        for chain, kept in np.ndindex(values.shape[:2]):
-            states = draws.partitions[chain, kept, in_train]
-            hyper = hyperparameters_at(draws, chain, kept)
-            values[chain, kept, out] = log_predictive(model, train, states, hyper, held_out)
-    return values
+        in_train = ~out[data.dialogue_ids]
+        partitions = [(states[in_train], hyper) for states, hyper in drawn]
+        values[:, out] = log_predictives(model, data.select(~out), partitions, data.select(out))
+    return values.reshape(*shape, -1)
 
 
 def log_likelihood_tree(

@@ -112,7 +112,11 @@ def _sharded(function: Callable[..., Any], mesh: Mesh, num_arrays: int) -> Calla
     split = PartitionSpec("dialogues")
     specs = (PartitionSpec(), *[split] * num_arrays)
     mapped = jax.shard_map(on_device, mesh=mesh, in_specs=specs, out_specs=split, check_vma=False)
-    return jax.jit(mapped, donate_argnums=(2,) if function is _count else ())
+    return jax.jit(
+        mapped,
+        in_shardings=tuple(NamedSharding(mesh, spec) for spec in specs),
+        donate_argnums=(2,) if function is _count else (),
+    )
 
 
 class Passes:
@@ -210,6 +214,9 @@ class Passes:
         padded_pins = np.full(self._width + 1, FREE, np.int32)
         padded_pins[: len(pin_states)] = pin_states
         inputs = _Inputs(padded_words, transitions, log_scales, padded_pins)  # type: ignore[arg-type]
+        if len(self._blocks) == 1:
+            # The compiled call copies its arguments far more quickly than `device_put` does.
+            return inputs
         return _Inputs(*jax.device_put(inputs, NamedSharding(self._mesh, PartitionSpec())))
 
     def _unpack(self, blocks: list[Array]) -> np.ndarray:

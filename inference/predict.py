@@ -1,6 +1,6 @@
 """What a fitted partition says of new dialogues, whichever method found it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,7 +32,7 @@ def global_weights(
     rows, states = np.nonzero(transitions)
     counts, num_states = transitions[rows, states], transitions.shape[1]
     sticky = model.stickiness * ((rows > 0) & ((rows - 1) % num_states == states))
-    weights = np.full(num_states, 1 / num_states)
+    weights = np.full(num_states, 1 / (len(np.unique(states)) + 1))
     for _ in range(10):
         shared = hyper.transition_concentration * weights[states]
         tables = shared * (digamma(shared + sticky + counts) - digamma(shared + sticky))
@@ -48,13 +48,15 @@ def posterior_counts(
     states: Int[np.ndarray, " utterance"],
     hyper: Mapping[str, float],
     num_contexts: int = 1,
+    num_states: int | None = None,
 ) -> Counts:
     """Return the untempered Dirichlet parameters of words and transitions, given a partition.
 
     One more state, the last, has no counts and stands for every cluster not seen in `train`.
+    A larger `num_states` puts states of weight zero before it.
     """
     states = states.astype(np.int32)
-    num_states = int(states.max()) + 2
+    num_states = num_states or int(states.max()) + 2
     values = read_hyperparameters(model, train.num_views, hyper)
     words, transitions = Counts.of(model, train, states, num_states)
     if model.sequential:
@@ -64,7 +66,8 @@ def posterior_counts(
         weights = global_weights(model, values, transitions)
         prior = transition_pseudo_counts(model, values, weights, len(transitions))
     else:
-        prior = np.full(num_states, model.transition_floor if model.sequential else 0.0)
+        floor = model.transition_floor if model.sequential else 0.0
+        prior = np.where(np.bincount(states, minlength=num_states) > 0, floor, 0.0)
         prior[-1] = values.concentration
     smoothing = values.smoothing[train.views] * base_measure(model, train)
     return Counts(words + smoothing[:, None], transitions + prior)
@@ -76,9 +79,10 @@ def posterior_mean(
     states: Int[np.ndarray, " utterance"],
     hyper: Mapping[str, float],
     num_contexts: int = 1,
+    num_states: int | None = None,
 ) -> Parameters:
     """Return the means of the Dirichlets of `posterior_counts`."""
-    words, rows = posterior_counts(model, train, states, hyper, num_contexts)
+    words, rows = posterior_counts(model, train, states, hyper, num_contexts, num_states)
     with np.errstate(divide="ignore"):  # A number that no utterance has is a state of weight 0.
         return Parameters(
             np.log(word_probabilities(train.views, words)),
@@ -129,7 +133,20 @@ def log_predictive(
     The arguments are those of `state_probabilities`. The likelihood is never tempered, and the
     pins of `new` are ignored.
     """
-    mean = posterior_mean(model, train, states, hyper, new.num_contexts)
-    free = replace(new, pins=np.full_like(new.pins, FREE))
-    passes = Passes(free, model.sequential, mean.log_words.shape[1])
-    return np.bincount(new.dialogue_ids, passes.log_likelihoods(mean))
+    return np.asarray(log_predictives(model, train, [(states, hyper)], new)[0])
+
+
+def log_predictives(
+    model: Model,
+    train: Dialogues,
+    partitions: Sequence[tuple[Int[np.ndarray, " utterance"], Mapping[str, float]]],
+    new: Dialogues,
+) -> Float[np.ndarray, "partition new_dialogue"]:
+    """Return `log_predictive` under each pair of states and hyperparameters, in one layout."""
+    num_states = max(int(states.max()) for states, _ in partitions) + 2
+    passes = Passes(replace(new, pins=np.full_like(new.pins, FREE)), model.sequential, num_states)
+    means = (
+        posterior_mean(model, train, states, hyper, new.num_contexts, num_states)
+        for states, hyper in partitions
+    )
+    return np.array([np.bincount(new.dialogue_ids, passes.log_likelihoods(mean)) for mean in means])
