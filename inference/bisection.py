@@ -40,8 +40,10 @@ def bisect(
     leaving = rng.random(len(labels)).round()
     for _ in range(NUM_ITERATIONS):
         leaving = expit(word_odds(leaving) - view_odds(leaving) + size_odds(leaving))
-        leaving[data.pins != FREE] = 0
-    return np.asarray(rng.random(len(labels)) < leaving)
+    # Pins cannot leave, so the half that they lean to is the one that stays.
+    pinned = data.pins != FREE
+    swapped = np.bincount(labels[pinned], leaving[pinned] - 0.5, size) > 0
+    return np.asarray(((rng.random(len(labels)) < leaving) ^ swapped[labels]) & ~pinned)
 
 
 class _Odds:

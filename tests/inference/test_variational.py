@@ -100,6 +100,22 @@ def test_pins_survive_merges_and_splits():
     assert {oracles.canonical(z[pins >= 0]) for z in draws.partitions[0]} == {(0, 0, 1, 1)}
 
 
+def test_a_pin_ends_up_with_the_utterances_like_it():
+    # This start succeeded for 20 of 20 seeds, and for 15 when a split ignored where pins lean.
+    found = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        data, labels, _ = separated(rng, 4, sequential=True, num_dialogues=10)
+        pins = np.full_like(data.pins, -1)
+        pins[[np.flatnonzero(labels == cluster)[0] for cluster in (3, 1)]] = 0, 1
+        target = TruncatedModel(MODELS["hdp-hmm"], replace(data, pins=pins), 8)
+        ascent = Ascent(target, starting_factors(rng, target, 1), 100)
+        ascent.search(rng)
+        words = ascent.q.counts.words[:, ascent.q.pin_states]
+        found += (words.argmax(axis=0) // 10).tolist() == [3, 1]
+    assert found >= 19
+
+
 def test_threads_do_not_change_the_result():
     data = separated(np.random.default_rng(0), 5).data
     one, two = (fit_variational(MODELS["dpmm"], data, executor=threads) for threads in (1, 2))
