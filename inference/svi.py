@@ -29,8 +29,11 @@ from dialact.models.errors import InputError
 
 _FIRST_STEP_SIZE = 0.3
 _LAST_STEP_SIZE = 0.02
-_START_UTTERANCES = 4000
+_START_UTTERANCES = 20_000
+"""The steps open no clusters, and a smaller sample shows too few of a large corpus's."""
 _START_ITERATIONS = 100
+_OPTIMISATION_LEVEL = 1
+"""XLA takes far longer to compile a step at its default level, which then runs no faster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +86,10 @@ def fit_svi(
     # A short memory lets the counts of an emptied cluster keep falling as their gradients shrink.
     svi = SVI(program, guide, Adam(step_size, b2=0.95), TraceMeanField_ELBO())
     state = jax.jit(svi.init)(jax.random.key(rng.integers(2**31)))
-    update, losses = jax.jit(svi.update), np.empty(num_steps)
+    update = jax.jit(
+        svi.update, compiler_options={"xla_backend_optimization_level": _OPTIMISATION_LEVEL}
+    )
+    losses = np.empty(num_steps)
     for step in trange(num_steps, desc="Optimising", leave=False, disable=not progress or None):
         state, losses[step] = update(state)
     centre = jax.jit(partial(centre_of, guide))(svi.get_params(state))

@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 import jax
 import jax.numpy as jnp
 from jax import Array, lax, nn
-from jax.scipy.special import digamma, gammaln
 from jaxtyping import Float
 from numpyro.distributions import Distribution, constraints, transforms
 from numpyro.distributions.kl import dispatch
@@ -48,6 +47,26 @@ def sample_log_gamma(key: Array, shape: Float[Array, " *size"]) -> Float[Array, 
         chosen = jnp.where(accepted, normal, chosen)
     shrinkage = sum(log_uniforms[i] / (shape + i) for i in range(3))
     return jnp.log(scale) + log_proposal(chosen) + shrinkage
+
+
+def digamma(x: Float[Array, " *size"]) -> Float[Array, " *size"]:
+    """Return ``ψ(x)`` for positive ``x``, to float32, by the asymptotic series at ``x + 4``.
+
+    The gradient of JAX's own is a general zeta function, which is slow to compile and to run.
+    """
+    shifted = x + 4
+    square = shifted**-2
+    series = 0.5 / shifted + square * (1 / 12 - square * (1 / 120 - square / 252))
+    return jnp.log(shifted) - series - sum(1 / (x + i) for i in range(4))
+
+
+@jax.custom_jvp
+def gammaln(x: Float[Array, " *size"]) -> Float[Array, " *size"]:
+    """Return ``log Γ(x)``, with `digamma` for its gradient."""
+    return lax.lgamma(1.0 * x)
+
+
+gammaln.defjvps(lambda tangent, _, x: tangent * digamma(x))
 
 
 def by_part(function: Callable[[Array], Array], values: Array, sizes: tuple[int, ...]) -> Array:

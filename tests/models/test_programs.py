@@ -18,7 +18,7 @@ from dialact.models.batches import cut_batches
 from dialact.models.catalogue import MODELS, Model
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
-from dialact.models.log_dirichlet import LogDirichlet, sample_log_gamma
+from dialact.models.log_dirichlet import LogDirichlet, digamma, gammaln, sample_log_gamma
 from dialact.models.programs import dpmm, hdp_hmm
 
 # These functions are tiny and run once, so optimising them is wasted time.
@@ -156,6 +156,14 @@ def test_log_gamma_draws_and_their_gradients_are_right():
     for shape, column in zip(shapes, np.transpose(draws), strict=True):
         assert stats.kstest(column, stats.loggamma(shape).cdf).pvalue > 1e-4
     np.testing.assert_allclose(np.mean(np.float64(slopes), 0), special.polygamma(1, shapes), 0.025)
+
+
+def test_the_special_functions_and_their_gradients_are_scipys():
+    x = np.logspace(-10, 7, 200, dtype=np.float32)
+    found = jit(lambda: [jax.jvp(f, [x], [x**0]) for f in (gammaln, digamma)])()
+    x = np.float64(x)
+    expected = [special.gammaln(x), special.digamma(x), special.digamma(x), special.polygamma(1, x)]
+    np.testing.assert_allclose(np.reshape(found, (4, -1)), expected, rtol=1e-5, atol=2e-6)
 
 
 def test_minibatches_average_to_the_whole_likelihood():
