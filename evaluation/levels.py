@@ -71,9 +71,15 @@ def findings(rows: Sequence[Row]) -> list[str]:
                 f"highest level tried. Compare again with {2 * (highest.truncation or 0)} or more."
             )
         elif level == highest.truncation:
+            lowest_free = next(row.truncation for row in own if not row.binds)
+            doubt = (
+                "no higher level was tried to confirm it"
+                if lowest_free == level
+                else f"{level}, the highest tried, still changes the answer, perhaps by chance"
+            )
             sentences.append(
-                f"For {NAMES[method]}, the truncation does not bind at {level}, but no higher "
-                f"level was tried to confirm it. {_standing(highest, collapsed)}"
+                f"For {NAMES[method]}, the truncation does not bind at {lowest_free}, but {doubt}. "
+                f"{_standing(highest, collapsed)}"
             )
         else:
             row = next(row for row in own if row.truncation == level)
@@ -95,6 +101,6 @@ def _standing(row: Row, collapsed: Row) -> str:
     verdict = "better" if better else "worse" if worse else "about as well"
     margin = "" if error is None else f" ± {error:.3f}"
     return (
-        f"There it finds {row.clusters:.0f} clusters to collapsed Gibbs's "
+        f"At {row.truncation} it finds {row.clusters:.0f} clusters to collapsed Gibbs's "
         f"{collapsed.clusters:.0f}, and predicts {verdict} ({gap:+.3f}{margin} nats a token)."
     )

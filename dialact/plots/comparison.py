@@ -61,6 +61,16 @@ def _panel(axes: Axes, table: pd.DataFrame, name: str) -> None:
         axes.set_ylim(_LEAST_MASS / 3, 3)
         axes.set_yticks([_LEAST_MASS, 1e-6, 1e-4, 0.01, 1], ["≤1e-8", "1e-6", "1e-4", "0.01", "1"])
         axes.axhline(MOST_LAST_STICK, color=_ALARM["mec"], ls=":", lw=1)
+        axes.annotate(
+            "binds above this",
+            (0.01, MOST_LAST_STICK),
+            (0, -4),
+            xycoords=axes.get_yaxis_transform(),
+            textcoords="offset points",
+            va="top",
+            color=_ALARM["mec"],
+            fontsize=8.5,
+        )
     elif name != "held_out":
         axes.update_datalim([(rows["truncation"].iloc[0], 0)])
     axes.set_xscale("log", base=2)

@@ -50,6 +50,13 @@ def test_findings_name_the_level_or_ask_for_a_higher_one():
     assert "blocked Gibbs at 8" in alarm
 
 
+def test_findings_tell_an_unconfirmed_level_from_one_that_a_higher_level_improves_on():
+    rows = [BASE, row(8, method="blocked", binds=True), row(16, method="blocked")]
+    blocked, variational = levels.findings([*rows, row(8), row(16, gain=0.1)])
+    assert "does not bind at 16, but no higher level" in blocked
+    assert "does not bind at 8, but 16, the highest tried, still changes" in variational
+
+
 @pytest.mark.parametrize(("share", "expected"), [(0.001, 1), (0.3, 3), (0.999, 9)])
 def test_some_dialogues_are_held_out_and_some_are_not(share, expected):
     assert hold_out(Dialogues.from_lists([[[0]]] * 10, 1), share, seed=0).sum() == expected
