@@ -48,9 +48,10 @@ def _dots(axes: Axes, table: pd.DataFrame, measure: str) -> None:
         axes.axhline(row, color=WASH, zorder=0)
         axes.plot(line[measure], row + spread, "o", color=colour, ms=3.5, mew=0, alpha=0.55)
         axes.plot(line[measure].mean(), row, "|", color=INK, ms=10)
-    if measure == "num_clusters" and table[measure].max() > 20 * table[measure].min():
+    if measure == "num_clusters" and (ratio := table[measure].max() / table[measure].min()) > 20:
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(numticks=5))
+        # Under two decades, the powers of ten alone can leave a single label.
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if ratio < 100 else (1,), numticks=5))
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
