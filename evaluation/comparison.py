@@ -100,7 +100,8 @@ def hold_out(data: Dialogues, share: float, seed: int) -> Bool[np.ndarray, " dia
         raise InputError(f"The held-out share must be above 0 and below 1, not {share}.")
     if size < 2:
         raise InputError("A comparison holds out whole dialogues, so it needs at least two.")
-    return np.random.default_rng(seed).permutation(size) < np.clip(round(share * size), 1, size - 1)
+    held_out = min(max(round(share * size), 1), size - 1)
+    return np.random.default_rng(seed).permutation(size) < held_out
 
 
 def compare_methods(

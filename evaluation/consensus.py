@@ -115,7 +115,7 @@ def _reassign(
 
 def _increment(counts: Float[np.ndarray, " *shape"]) -> Float[np.ndarray, " *shape"]:
     """Return f(n + 1) − f(n)."""
-    return (n_log_n(counts + 1) - n_log_n(counts)).astype(np.float32)
+    return np.asarray(n_log_n(counts + 1) - n_log_n(counts), np.float32)
 
 
 def _best_moves(
@@ -163,7 +163,7 @@ def _staying(current: Overlaps, rows: Int[np.ndarray, " row"]) -> Float[np.ndarr
         cells = slice(table.indptr[cluster], table.indptr[cluster + 1])
         row[table.indices[cells]] = pull[cells]
         scores[members] += row.take(ensemble.columns[rows[members]]).sum(axis=1)
-    return scores
+    return np.asarray(scores)
 
 
 def _is_major(current: Overlaps) -> Bool[np.ndarray, " cell"]:
