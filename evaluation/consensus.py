@@ -216,7 +216,7 @@ def _merge_gains(
     sizes = current.sizes
     gains = 2 * shared / current.ensemble.num_draws - joined(sizes[smaller], sizes[larger])
     has_pin = np.bincount(current.labels[pinned], minlength=len(sizes)) > 0
-    return np.where(has_pin[smaller] & has_pin[larger], -np.inf, gains)
+    return np.asarray(np.where(has_pin[smaller] & has_pin[larger], -np.inf, gains))
 
 
 def _split_like(current: Overlaps, draw: int) -> tuple[Overlaps, Bool[np.ndarray, " utterance"]]:
