@@ -1,33 +1,76 @@
 """The ``cues`` feature set: short views of an utterance that say what it does, not what about."""
 
+from dataclasses import replace
+
 import numpy as np
+import regex
 from jaxtyping import Int
+from scipy import sparse
+from scipy.special import xlogy
 
 from dialact.corpus import Corpus
 from dialact.features.tokens import Tokens, number
 from dialact.features.views import View
 
 COMMON_WORDS = 100
+HEAD, TAIL = 8, 4
+"""An act shows at the edges of an utterance. The middle of a long one is mostly topic."""
+
 LENGTH_BOUNDS = (1, 2, 3, 5, 8, 13, 21)
+
+ROLE_SHARE = 0.1
+"""Speakers with fewer of the utterances than this count as one."""
+
+ROLE_INFORMATION = 0.04
+"""Speakers are roles if a word tells this share of who says it."""
 
 
 def views(corpus: Corpus, tokens: Tokens, min_count: int) -> dict[str, View]:
     """Return the views of a corpus, given its tokens in dialogue order."""
-    lengths = Tokens.one_each(
-        np.digitize(tokens.lengths, LENGTH_BOUNDS), [f"{bound}+" for bound in (0, *LENGTH_BOUNDS)]
-    )
-    speakers = Tokens.one_each(*number(corpus.in_dialogue_order(corpus.table["speaker"])))
-    is_last = tokens.positions == np.repeat(tokens.lengths - 1, tokens.lengths)
+    has_letter = np.array([bool(regex.search(r"[\p{L}\p{N}]", word)) for word in tokens.words])
+    is_word = has_letter.astype(bool)[tokens.ids]
+    words, positions = tokens.where(is_word), tokens.positions
+    from_end = np.repeat(tokens.lengths - 1, tokens.lengths) - positions
+    edges = tokens.where((positions < HEAD) | (from_end < TAIL))
+    common = View(edges.distinct(), min_count, max_words=COMMON_WORDS)
+    bounds = [f"{bound}+" for bound in (0, *LENGTH_BOUNDS)]
+    # What follows the last utterance is unknown, since a dialogue may be cut short.
+    hands_over = np.roll(np.where(corpus.starts, -1, contexts(corpus)), -1)
     return {
-        "word": View(tokens.distinct(), min_count, max_words=COMMON_WORDS),
-        "first": View(tokens.where(tokens.positions == 0), min_count, pool_rare=True),
-        "last": View(tokens.where(is_last), min_count, pool_rare=True),
-        "length": View(lengths),
-        "speaker": View(speakers, useful=len(speakers.words) == 2),
+        "word": common,
+        "first": View(words.where(words.positions == 0), min_count, pool_rare=True),
+        "second": View(words.where(words.positions == 1), min_count, pool_rare=True),
+        "last": View(tokens.where(from_end == 0), min_count, pool_rare=True),
+        "marks": View(tokens.where(~is_word).distinct(), min_count),
+        "length": View(Tokens.one_each(np.digitize(words.lengths, LENGTH_BOUNDS), bounds)),
+        "turn": View(Tokens.one_each(hands_over, ["keeps", "yields"])),
+        "speaker": _roles(corpus, common),
     }
 
 
 def contexts(corpus: Corpus) -> Int[np.ndarray, " utterance"]:
     """Return 1 where the speaker changes within a dialogue, and 0 elsewhere."""
-    speakers, _ = number(corpus.in_dialogue_order(corpus.table["speaker"]))
+    speakers = _speakers(corpus).ids
     return np.asarray((np.diff(speakers, prepend=0) != 0) & ~corpus.starts, np.int32)
+
+
+def _speakers(corpus: Corpus) -> Tokens:
+    return Tokens.one_each(*number(corpus.in_dialogue_order(corpus.table["speaker"])))
+
+
+def _roles(corpus: Corpus, words: View) -> View:
+    """Return the view of speakers, which is useful if they speak differently, as roles do."""
+    view = View(_speakers(corpus), int(ROLE_SHARE * len(corpus)), pool_rare=True)
+    roles, said = (each.counts(each.learn_vocabulary()) for each in (view, words))
+    return replace(view, useful=_information_share(roles.T @ said) > ROLE_INFORMATION)
+
+
+def _information_share(table: sparse.csr_array) -> float:
+    """Return the share of the rows' entropy that the column gives away, beyond chance."""
+
+    def entropy(counts: np.ndarray) -> float:
+        return float(xlogy(counts.sum(), counts.sum()) - xlogy(counts, counts).sum())
+
+    cells = table.toarray()
+    rows, chance = entropy(cells.sum(axis=1)), np.prod(np.array(cells.shape) - 1) / 2
+    return float((rows + entropy(cells.sum(axis=0)) - entropy(cells) - chance) / max(rows, 1))

@@ -121,9 +121,10 @@ def _learn(corpus: Corpus, tokens: Tokens, features: Features) -> tuple[Encoder,
     features = replace(features, min_count=min_count)
     views = _views(corpus, tokens, features)
     vocabularies = {name: view.learn_vocabulary() for name, view in views.items() if view.useful}
+    # A view of one word says nothing, but the view of words stays so that there is always one.
     encoder = Encoder(
         features,
-        {name: words for name, words in vocabularies.items() if words},
+        {name: words for name, words in vocabularies.items() if len(words) > (name != "word")},
         tuple(sorted(set(corpus.table["speaker"]))) if features.mark_speakers else (),
         tuple(notes),
     )
