@@ -28,6 +28,7 @@ def fit(
     sweeps: int | None = None,
     seed: int = 0,
     truncation: int | None = None,
+    initial_clusters: int | None = None,
     pins: Pins | None = None,
     dialogue_lengths: Sequence[int] | None = None,
     output: PathLike | None = None,
@@ -59,6 +60,9 @@ def fit(
     truncation
         The most states that ``blocked``, ``vi`` and ``svi`` may use. By default it is raised
         until it does not bind.
+    initial_clusters
+        Start every collapsed chain from this many random clusters. By default, chains of the exact
+        models start far apart, which is what lets their agreement mean something.
     pins
         Known labels to hold fixed: a column's name, or a label by row number. Nothing else lets
         labels reach a fit.
@@ -77,7 +81,9 @@ def fit(
         ``min_count``; and options of `dialact.read`, such as ``text_column``.
     """
     hyperparameters, features, read_options = sort_options(data, model, features, options)
-    settings = Settings.checked(model, method, chains, sweeps, seed, truncation, hyperparameters)
+    settings = Settings.checked(
+        model, method, chains, sweeps, seed, truncation, hyperparameters, initial_clusters
+    )
     execution, destination = Execution(executor, progress), None
     if output is not None:
         destination = Destination(output, report, checkpoint_seconds, overwrite=overwrite)
@@ -151,5 +157,6 @@ def sort_options(
     if is_counts(data) and (features is not None or feature_options):
         raise InputError("Counts are features already, so they take no feature settings.")
     if not isinstance(features, Features):
-        features = Features(**default_features(model) | ({"name": features} if features else {}))
+        default = Features(**default_features(model))
+        features = replace(default, name=features or default.name)
     return hyperparameters, replace(features, **feature_options), read_options

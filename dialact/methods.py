@@ -119,7 +119,7 @@ def lengthened(problem: Problem, inference: Inference, sweeps: int | None) -> Pr
     done = inference.run.num_sweeps
     if sweeps is not None:
         settings = replace(settings, sweeps=whole_number("sweeps", sweeps, done + 1))
-    return Problem(**problem.parts() | {"settings": settings})
+    return replace(Problem(**problem.parts()), settings=settings)
 
 
 def _kernel(problem: Problem, truncation: int | None) -> Kernel[Any]:
@@ -140,7 +140,7 @@ def _kernel(problem: Problem, truncation: int | None) -> Kernel[Any]:
         return BlockedGibbs(model, data, truncation)
     from dialact.inference.collapsed import CollapsedGibbs
 
-    return CollapsedGibbs(model, data)
+    return CollapsedGibbs(model, data, initial_clusters=settings.initial_clusters)
 
 
 def _optimise(problem: Problem, truncation: int, execution: Execution) -> Inference:

@@ -113,11 +113,14 @@ def _corpus(record: Record) -> Corpus:
         for column in record["table"]
         for values in [column["values"]]
     ]
-    return Corpus(**record | {"table": pd.concat(columns, axis=1), "notes": tuple(record["notes"])})
+    parts: Record = {"table": pd.concat(columns, axis=1), "notes": tuple(record["notes"])}
+    return Corpus(**record | parts)
 
 
 def _model(record: Record) -> Model:
-    priors = {name: GammaPrior(*pair) for name, pair in record.items() if isinstance(pair, list)}
+    priors: Record = {
+        name: GammaPrior(*pair) for name, pair in record.items() if isinstance(pair, list)
+    }
     return Model(**record | priors)
 
 

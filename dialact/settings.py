@@ -43,7 +43,7 @@ DEFAULT_SWEEPS = {
     "gibbs": 300,
     "blocked": 300,
     "vi": 500,
-    "svi": 1000,
+    "svi": 500,
     "ihmm": 100,
     "crp": 100,
     "crook": 100,
@@ -70,6 +70,7 @@ class Settings:
     seed: int
     truncation: int | None = None
     hyperparameters: dict[str, Any] = field(default_factory=dict)
+    initial_clusters: int | None = None
 
     @classmethod
     def checked(
@@ -81,6 +82,7 @@ class Settings:
         seed: int,
         truncation: int | None,
         hyperparameters: Mapping[str, Any],
+        initial_clusters: int | None = None,
     ) -> Self:
         """Fill in the defaults, and refuse what cannot be fitted, before any work is done."""
         _check_choices(model, method, truncation)
@@ -93,6 +95,10 @@ class Settings:
             chains = 1 if method == "svi" else DEFAULT_CHAINS
         elif method == "svi" and chains != 1:
             raise InputError("svi is a single optimisation, so it takes no more than one chain.")
+        if initial_clusters is not None:
+            if method != "gibbs" or model not in MODELS:
+                raise InputError(f"initial_clusters is only for gibbs on {', '.join(MODELS)}.")
+            initial_clusters = whole_number("initial_clusters", initial_clusters, 1)
         settings = cls(
             model=model,
             method=method,
@@ -101,6 +107,7 @@ class Settings:
             seed=whole_number("seed", seed, 0),
             truncation=None if truncation is None else whole_number("truncation", truncation, 2),
             hyperparameters={name: _typed(name, value) for name, value in hyperparameters.items()},
+            initial_clusters=initial_clusters,
         )
         settings.build_model()
         return settings

@@ -35,7 +35,8 @@ def summarise_fit(fit: "Fit") -> Summary:
     """Gather a fit's settings, findings, diagnostics and scores as strict JSON values."""
     data, diagnosis = fit.data, fit.diagnosis
     model = fit.settings.build_model() if fit.model is None else fit.model
-    last = {name: trace[:, -1] for name, trace in fit.draws.trace.items()}
+    trace = fit.draws.trace
+    stopping = {name: trace[name][:, -1] for name in ("num_moves", "stopped") if name in trace}
     summary = {
         "num_acts": fit.num_acts,
         "num_states": fit.num_states,
@@ -59,8 +60,8 @@ def summarise_fit(fit: "Fit") -> Summary:
             "labelled": 0 if fit.reference is None else (fit.reference >= 0).sum(),
             "pinned": (data.pins != FREE).sum(),
         },
-        "settings": asdict(fit.settings)
-        | {
+        "settings": {
+            **asdict(fit.settings),
             "prior": model and asdict(model),
             "features": fit.encoder and asdict(fit.encoder.features),
         },
@@ -69,14 +70,16 @@ def summarise_fit(fit: "Fit") -> Summary:
             "warmup": fit.draws.num_warmup,
             "interrupted": fit.interrupted,
             "truncation": fit.truncation,
-            **{name: last[name] for name in ("num_moves", "stopped") if name in last},
+            **stopping,
             **fit.inference.details,
         },
         "diagnostics": diagnosis.to_dict(),
         "credible_ball": fit.partition.ball._asdict(),
         "acts": [act.to_dict() for act in fit.acts],
-        "versions": {name: version(name) for name in ("dialact", "jax", "numpy")}
-        | {"python": platform.python_version()},
+        "versions": {
+            **{name: version(name) for name in ("dialact", "jax", "numpy")},
+            "python": platform.python_version(),
+        },
     }
     return Summary(to_json(summary))
 

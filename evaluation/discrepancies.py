@@ -28,7 +28,7 @@ def distinct_utterances(data: Dialogues) -> float:
 
 def repeats_in_utterance(data: Dialogues) -> float:
     """Return the share of tokens that repeat a word of their own utterance."""
-    return (len(data.tokens) - data.counts().nnz) / max(1, len(data.tokens))
+    return float((len(data.tokens) - data.counts().nnz) / max(1, len(data.tokens)))
 
 
 def echoes(data: Dialogues) -> float:

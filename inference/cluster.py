@@ -27,12 +27,11 @@ class _Holder(WorkerPlugin):
 def open_cluster(client: Client | str, shared: Any) -> Iterator[tuple[Executor, Callable[[], Any]]]:
     """Yield the cluster's executor, and a function that returns `shared` on any of its workers."""
     with ExitStack() as stack:
-        if isinstance(client, str):
-            client = stack.enter_context(_connect(client))
+        cluster: Any = stack.enter_context(_connect(client)) if isinstance(client, str) else client
         name = f"dialact-{uuid.uuid4().hex}"
-        client.register_plugin(_Holder(shared), name=name)
-        stack.callback(client.unregister_worker_plugin, name)
-        yield client.get_executor(pure=False), partial(_held, name)
+        cluster.register_plugin(_Holder(shared), name=name)
+        stack.callback(cluster.unregister_worker_plugin, name)
+        yield cluster.get_executor(pure=False), partial(_held, name)
 
 
 def _connect(address: str) -> Client:

@@ -88,7 +88,7 @@ class CollapsedGibbs:
         labels = np.full(len(pins), UNSEATED)
         if model.exact or self.initial_clusters:
             number = self.initial_clusters or INITIAL_CLUSTERS[chain % len(INITIAL_CLUSTERS)]
-            labels = rng.integers(number, size=len(pins))
+            labels = rng.integers(min(number, len(pins)), size=len(pins))
         labels = np.where(pins == FREE, labels, pins)
         in_use = np.bincount(labels + 1)[1:] > 0
         hyper = Hyperparameters(
@@ -170,12 +170,9 @@ class CollapsedGibbs:
     def _prior(self, hyper: Hyperparameters) -> Prior:
         model = self.model
         values = *hyper[:2], model.stickiness, model.transition_floor
-        pseudo_counts = hyper.smoothing[self.data.views] * self._base
-        return Prior(
-            Concentrations(*np.array(values, np.float32)),
-            with_totals(self.data, pseudo_counts, blank=2),
-            np.float32(model.power),
-        )
+        pseudo_counts = with_totals(self.data, hyper.smoothing[self.data.views] * self._base, 2)
+        seating = Concentrations(*np.array(values, np.float32))
+        return Prior._make((seating, pseudo_counts, np.float32(model.power)))
 
     def _uniforms(self, rng: np.random.Generator) -> Float[np.ndarray, "utterance 2"]:
         uniforms = np.empty((utterance_slots(self.data), 2), np.float32)
@@ -187,7 +184,7 @@ class CollapsedGibbs:
         counting = urn_count if self.model.exact else paper_count
 
         def run(tables: Tables, first: Any) -> tuple[Tables, Index]:
-            arguments = tables, self._layout, prior, uniforms, first
+            arguments: tuple[Any, ...] = tables, self._layout, prior, uniforms, first
             return sweep(*arguments, seating=seating, counting=counting, power=self.model.power)
 
         return self._with_growth(tables, run, self.data.num_utterances)
@@ -200,7 +197,7 @@ class CollapsedGibbs:
 
         def run(tables: Tables, first: Any) -> tuple[Tables, Index]:
             sides = self._uniforms(rng).ravel()
-            arguments = tables, self._layout, prior, uniforms, sides
-            return split_and_merge(*arguments, first, np.int32(stop), budget)
+            proposals: tuple[Any, ...] = uniforms, sides, first, np.int32(stop), budget
+            return split_and_merge(tables, self._layout, prior, *proposals)
 
         return self._with_growth(tables, run, stop)

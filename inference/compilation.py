@@ -23,12 +23,12 @@ def routine(function: Function) -> Function:
     """
 
     def unmarked(*args: Any) -> Any:
-        with set_xla_metadata(xla_cpu_small_call=None, inlineable=None):  # type: ignore[no-untyped-call]
+        with set_xla_metadata(xla_cpu_small_call=None, inlineable=None):
             return function(*args)
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        with set_xla_metadata(xla_cpu_small_call="true", inlineable="false"):  # type: ignore[no-untyped-call]
+        with set_xla_metadata(xla_cpu_small_call="true", inlineable="false"):
             return jax.jit(unmarked)(*args)
 
     return cast(Function, call)
@@ -79,9 +79,9 @@ def repeat(
     )[1]
 
 
-def on_cpu(arrays: Tree) -> Tree:
-    """Commit arrays to the CPU, so that a loop over them stays there when JAX has a GPU."""
-    return cast(Tree, jax.device_put(arrays, jax.devices("cpu")[0]))
+def on_cpu(arrays: Any) -> Any:
+    """Commit a tree of arrays to the CPU, so that loops over them stay off any GPU."""
+    return jax.device_put(arrays, jax.devices("cpu")[0])
 
 
 def bucket(size: int, least: int) -> int:
@@ -136,18 +136,18 @@ def _fold(values: Array, combine: Callable[[Array, Array], Array]) -> list[Array
 @routine
 def largest(values: Array) -> Array:
     """Return the maximum of a vector."""
-    return functools.reduce(jnp.maximum, list(_fold(values, jnp.maximum)[-1]))
+    return jnp.asarray(functools.reduce(jnp.maximum, list(_fold(values, jnp.maximum)[-1])))
 
 
 @routine
 def total(values: Array) -> Array:
     """Return the sum of a vector."""
-    return functools.reduce(jnp.add, list(_fold(values, jnp.add)[-1]))
+    return jnp.asarray(functools.reduce(jnp.add, list(_fold(values, jnp.add)[-1])))
 
 
 @routine
 def _descend(
-    remaining: Array, index: Array, left: Array, right: Array, stride: Array
+    remaining: Array, index: Array, left: Array, right: Array, stride: int
 ) -> tuple[Array, Array]:
     # Rounding must never lead into a branch that has no weight.
     go = (remaining >= left) & (right > 0)
@@ -167,4 +167,4 @@ def draw(weights: Array, uniform: Array) -> Array:
         remaining, index = _descend(
             remaining, index, at(level, index), at(level, index + half), half
         )
-    return index
+    return jnp.asarray(index)

@@ -180,13 +180,14 @@ class CrookSampler:
         capacity = bucket(log_dishes.shape[1], 64)
         dishes = padded(log_dishes.T, capacity).T
         sizes = np.bincount(labels).astype(float)
-        return on_cpu(
+        tables: Tables = on_cpu(
             Tables(
                 _slots(labels, len(self.customers.offsets) - 1),
                 _slots(sizes, capacity),
                 _slots(dishes, bucket(self.data.num_words, 64)),
             )
         )
+        return tables
 
     def _log_joint(self, state: CrookState) -> float:
         """Return log p(z) + log p(x | z, φ)."""

@@ -64,7 +64,7 @@ def _ranks(uses: Int[np.ndarray, " use"], exact: bool) -> Int[np.ndarray, " toke
     if not exact:
         return np.repeat(uses, uses)
     firsts = np.cumsum(uses, dtype=np.int32) - uses
-    return np.arange(uses.sum(), dtype=np.int32) - np.repeat(firsts, uses)
+    return np.asarray(np.arange(uses.sum(), dtype=np.int32) - np.repeat(firsts, uses))
 
 
 def arrange(data: Dialogues, exact: bool) -> Layout:
@@ -88,16 +88,15 @@ def arrange(data: Dialogues, exact: bool) -> Layout:
 
     size, num_uses = utterance_slots(data), bucket(uses.nnz, 2**19)
     contexts = np.append(np.where(data.starts, OPENS, data.contexts), [OPENS])
-    return on_cpu(
-        Layout(
-            num_utterances=np.int32(data.num_utterances),
-            contexts=padded(contexts.astype(np.int32), size),
-            pinned=padded((data.pins != FREE).astype(np.int32), size),
-            chunk_offsets=padded(chunk_offsets, size),
-            chunks=chunks,
-            ranks=ranks,
-            row_offsets=padded(uses.indptr.astype(np.int32), size),
-            rows=padded(uses.indices.astype(np.int32), num_uses),
-            uses=padded(uses.data.astype(np.float32), num_uses),
-        )
-    )
+    arrays = {
+        "num_utterances": np.int32(data.num_utterances),
+        "contexts": padded(contexts.astype(np.int32), size),
+        "pinned": padded((data.pins != FREE).astype(np.int32), size),
+        "chunk_offsets": padded(chunk_offsets, size),
+        "chunks": chunks,
+        "ranks": ranks,
+        "row_offsets": padded(uses.indptr.astype(np.int32), size),
+        "rows": padded(uses.indices.astype(np.int32), num_uses),
+        "uses": padded(uses.data.astype(np.float32), num_uses),
+    }
+    return Layout(**on_cpu(arrays))

@@ -36,7 +36,7 @@ def global_weights(
     for _ in range(10):
         shared = hyper.transition_concentration * weights[states]
         tables = shared * (digamma(shared + sticky + counts) - digamma(shared + sticky))
-        weights = np.bincount(states, tables, num_states)
+        weights = np.bincount(states, tables, num_states).astype(float)
         weights[-1] = hyper.concentration
         weights /= weights.sum()
     return weights

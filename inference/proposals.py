@@ -142,5 +142,7 @@ def propose_splits(
     moves = []
     for index, destination in zip(np.argsort(-gains)[: np.sum(gains > 0)], free, strict=False):
         staying, going = halves.words[:, pairs[:, index]].T + shares[:, index, None] * prior
-        moves.append(Move(used[index], destination, shares[1, index], going / (staying + going)))
+        moves.append(
+            Move(used[index], int(destination), shares[1, index], going / (staying + going))
+        )
     return moves

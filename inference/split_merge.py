@@ -146,7 +146,8 @@ def _apply(
     _, tables = repeat_while(lambda state: state[0] < stop, move_next, (jnp.int32(0), tables))
     halves = proposal.weights[0], proposal.weights[1]
     weights = tables.weights
-    for slot, half, merged in zip(proposal.slots, halves, (proposal.weights[2], 0), strict=True):
+    wholes = proposal.weights[2], jnp.zeros_like(proposal.weights[2])
+    for slot, half, merged in zip(proposal.slots, halves, wholes, strict=True):
         changed = accepted & (one_hot(slot, weights.size) > 0)
         weights = jnp.where(changed, jnp.where(proposal.splits, half, merged), weights)
     change = accepted * jnp.where(proposal.splits, 1, -1)

@@ -33,7 +33,7 @@ def expected_log_weights(draws: Sticks, concentration: float) -> Sticks:
 def mean_weights(draws: Sticks, concentration: float) -> Sticks:
     """Return ``E[β | m]``."""
     betas = posterior_betas(draws, concentration)
-    return np.exp(log_weights(np.log(betas / betas.sum(axis=0))))
+    return np.asarray(np.exp(log_weights(np.log(betas / betas.sum(axis=0)))))
 
 
 def sample_log_weights(rng: np.random.Generator, draws: Sticks, concentration: float) -> Sticks:

@@ -67,7 +67,7 @@ class Product(NamedTuple):
 
     def log(self) -> Slots:
         """Return the logarithms."""
-        return jnp.log(self.value) + math.log(2) * jnp.float32(self.exponent)
+        return jnp.log(self.value) + math.log(2) * self.exponent.astype(jnp.float32)
 
     def weights(self, power: float) -> Slots:
         """Return the probabilities to a power, scaled so that the largest is about 1."""

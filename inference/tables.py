@@ -78,17 +78,16 @@ def count(
         rows = transition_counts(data, slots, capacity + 1)[:, :-1].astype(np.float32)
         square = rows[1:].reshape(-1, capacity + 1, capacity)[:, :-1]
         outgoing = np.concatenate([rows[:1], *square])
-        transitions = Transitions(outgoing, square.transpose(0, 2, 1).copy(), outgoing.sum(axis=1))
-    return on_cpu(
-        Tables(
-            labels=padded(labels.astype(np.int32), utterance_slots(data)),
-            words=with_totals(data, word_counts(data, slots, capacity + 1)[:, :-1], blank=0),
-            sizes=sizes,
-            num_clusters=np.float32(np.count_nonzero(sizes)),
-            transitions=transitions,
-            weights=weights.astype(np.float32),
-        )
-    )
+        incoming = square.transpose(0, 2, 1).copy()
+        transitions = Transitions(*on_cpu((outgoing, incoming, outgoing.sum(axis=1))))
+    arrays = {
+        "labels": padded(labels.astype(np.int32), utterance_slots(data)),
+        "words": with_totals(data, word_counts(data, slots, capacity + 1)[:, :-1], blank=0),
+        "sizes": sizes,
+        "num_clusters": np.float32(np.count_nonzero(sizes)),
+        "weights": weights.astype(np.float32),
+    }
+    return Tables(**on_cpu(arrays), transitions=transitions)
 
 
 class Place(NamedTuple):

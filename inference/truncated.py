@@ -66,7 +66,7 @@ class TruncatedModel:
     @cached_property
     def base(self) -> Float[np.ndarray, " word"]:
         """Each word's pseudo-count at a smoothing of 1."""
-        return self.model.power * emission.base_measure(self.model, self.data)
+        return np.asarray(self.model.power * emission.base_measure(self.model, self.data))
 
     def word_prior(self, smoothing: Float[np.ndarray, " view"]) -> Float[np.ndarray, " word"]:
         """Return the parameters of a state's Dirichlet priors."""

@@ -1,5 +1,7 @@
 """NumPyro distributions over flat dialogues: a chain of clusters, and the words that they emit."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -38,7 +40,7 @@ class MarkovChain(Distribution):  # type: ignore[misc]
             cluster = jax.random.categorical(key, logits)
             return cluster, cluster
 
-        inputs = (jax.random.split(key, len(self.starts)), self.starts, self.contexts)
+        inputs: tuple[Any, ...] = (jax.random.split(key, len(self.starts)), self.starts, self.contexts)
         return jnp.moveaxis(lax.scan(step, jnp.zeros(sample_shape, int), inputs)[1], 0, -1)
 
     def log_prob(self, value: Int[Array, "*batch utterance"]) -> Float[Array, " *batch"]:
@@ -53,7 +55,7 @@ class MarkovChain(Distribution):  # type: ignore[misc]
         """
 
         # Recomputing a step for its gradient keeps memory at utterances × clusters.
-        @jax.checkpoint  # type: ignore[attr-defined]
+        @jax.checkpoint
         def step(filtered: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, Array]:
             log_likelihood, start, context = inputs
             following = nn.logsumexp(filtered[:, None] + self.log_transitions[context], axis=0)
@@ -61,7 +63,7 @@ class MarkovChain(Distribution):  # type: ignore[misc]
             return nn.log_softmax(joint), nn.logsumexp(joint)
 
         uniform = nn.log_softmax(jnp.zeros_like(self.log_start))
-        return lax.scan(step, uniform, (log_likelihoods, self.starts, self.contexts))[1].sum()
+        return jnp.sum(lax.scan(step, uniform, (log_likelihoods, self.starts, self.contexts))[1])
 
 
 class Words(Distribution):  # type: ignore[misc]

@@ -47,6 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the most states for blocked, vi and svi (default: raised until it does not bind)",
     )
     group.add_argument(
+        "--initial-clusters",
+        type=int,
+        metavar="N",
+        help="start every chain from this many random clusters (default: chains start far apart)",
+    )
+    group.add_argument(
         "--pin-column",
         metavar="NAME",
         help="hold the labels in this column fixed, and infer the rows where it is empty",
@@ -69,6 +75,7 @@ def run(args: argparse.Namespace) -> None:
         sweeps=args.sweeps,
         seed=args.seed,
         truncation=args.truncation,
+        initial_clusters=args.initial_clusters,
         pins=args.pin_column,
         output=args.output,
         overwrite=args.overwrite,

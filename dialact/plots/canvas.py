@@ -106,7 +106,7 @@ def write(axes: Axes, x: float, y: float, text: str, cells: int = 99, **style: A
     """Write text as it is, never as mathematics, cut to a width in Latin characters."""
     line = plain(text, cells)
     fonts = ["DejaVu Sans"] if line.isascii() else ["DejaVu Sans", *_installed_cjk_fonts()]
-    style = {"fontsize": FONT_SIZE, "color": INK, "va": "center_baseline"} | style
+    style = {"fontsize": FONT_SIZE, "color": INK, "va": "center_baseline", **style}
     axes.text(x, y, line, parse_math=False, usetex=False, fontfamily=fonts, **style)
 
 
