@@ -24,7 +24,7 @@ def by_height(fit):
 
 
 def confidence_cells(fit):
-    """An utterance is right if its label is the commonest of its act."""
+    """Count an utterance as right if its label is the commonest of its act."""
     known = fit.reference >= 0
     acts, labels, confidence = fit.labels[known], fit.reference[known], fit.confidence[known]
     right = contingency(acts, labels).argmax(axis=1)[acts] == labels

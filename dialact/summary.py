@@ -37,7 +37,7 @@ def summarise_fit(fit: "Fit") -> Summary:
     model = fit.settings.build_model() if fit.model is None else fit.model
     trace = fit.draws.trace
     stopping = {name: trace[name][:, -1] for name in ("num_moves", "stopped") if name in trace}
-    summary = {
+    summary: dict[str, Any] = {
         "num_acts": fit.num_acts,
         "num_states": fit.num_states,
         "num_clusters": {

@@ -40,7 +40,11 @@ class MarkovChain(Distribution):  # type: ignore[misc]
             cluster = jax.random.categorical(key, logits)
             return cluster, cluster
 
-        inputs: tuple[Any, ...] = (jax.random.split(key, len(self.starts)), self.starts, self.contexts)
+        inputs: tuple[Any, ...] = (
+            jax.random.split(key, len(self.starts)),
+            self.starts,
+            self.contexts,
+        )
         return jnp.moveaxis(lax.scan(step, jnp.zeros(sample_shape, int), inputs)[1], 0, -1)
 
     def log_prob(self, value: Int[Array, "*batch utterance"]) -> Float[Array, " *batch"]:
