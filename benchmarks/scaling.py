@@ -1,0 +1,68 @@
+"""How the cost of sampling follows the cores, the utterances, the vocabulary and the dialogues.
+
+Each figure is the clock time of a few sweeps of `hdp-hmm` on bags of words, after compilation, as a
+ratio to that on the corpus as it is. Everything but the first row runs one chain.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+import dialact
+from dialact.features import Features, learn_encoder
+from dialact.inference.blocked import BlockedGibbs
+from dialact.inference.chains import Run
+from dialact.inference.collapsed import CollapsedGibbs
+from dialact.inference.driver import advance
+from dialact.models.catalogue import MODELS
+from dialact.models.data import Dialogues
+
+CLUSTERS, SETTLING = 32, 12
+
+
+def variants(data):
+    counts, lengths, rng = data.counts(), data.dialogue_lengths, np.random.default_rng(0)
+    repeated = Dialogues.from_counts(sparse.vstack([counts] * 10), np.tile(lengths, 10))
+    spellings = 10 * data.tokens + rng.integers(10, size=len(data.tokens), dtype=np.int32)
+    size = data.num_utterances
+    short = np.arange(size) % 10 == 0
+    return {
+        "Ten times the utterances": repeated,
+        "Ten times the vocabulary": replace(data, tokens=spellings, views=data.views.repeat(10)),
+        "Dialogues of ten utterances": replace(data, starts=short),
+        "The same, but half of all in one": replace(
+            data, starts=short & (np.arange(size) <= size // 2)
+        ),
+    }
+
+
+def seconds(kernel, sweeps, chains=1, threads=1):
+    run = advance(kernel, Run.start(chains, 0), SETTLING)
+    start = time.perf_counter()
+    advance(kernel, run, SETTLING + sweeps, executor=threads)
+    return time.perf_counter() - start
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    args = parser.parse_args()
+    data, model = learn_encoder(dialact.read(args.corpus), Features("bow"))[1], MODELS["hdp-hmm"]
+    kernels = {
+        "gibbs": lambda data: CollapsedGibbs(model, data, initial_clusters=CLUSTERS),
+        "blocked": lambda data: BlockedGibbs(model, data, CLUSTERS),
+    }
+    print("| Change |", " | ".join(f"`{name}`" for name in kernels), "|\n|---|---|---|")
+    one, two = (seconds(kernels["gibbs"](data), 150, 4, threads) for threads in (1, 2))
+    print(f"| Speed of four chains on two threads, over one | {one / two:.2f} | |")
+    base = [seconds(make(data), 40) for make in kernels.values()]
+    for name, other in variants(data).items():
+        ratios = np.divide([seconds(make(other), 40) for make in kernels.values()], base)
+        print(f"| {name} |", " | ".join(f"{ratio:.2f}" for ratio in ratios), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""Time a sweep of each collapsed kernel on one core, and a whole default fit, beside tweetopic.
+
+A kernel is held at its number of clusters by pinning one utterance to each, under a tiny
+concentration. "Reseating" is the sweep proper. "Command line" is the cost of one more sweep of
+`dialact fit`, from two runs of different lengths: it adds the exact models' split-merge and
+hyperparameter moves, and the traces.
+"""
+
+import argparse
+import contextlib
+import io
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from tweetopic_peer import add_peer_argument, fit_seconds, sweep_seconds
+
+import dialact
+from dialact import cli
+from dialact.features import Features, learn_encoder
+from dialact.inference.collapsed import CollapsedGibbs
+from dialact.inference.layout import CHUNK
+from dialact.models.catalogue import MODELS
+
+KERNELS = ("crp", "ihmm", "dpmm", "hdp-hmm")
+CONCENTRATION = 1e-6
+SHORT, LONG = 60, 560
+OPERATIONS_A_CHUNK, OPERATIONS_AN_UTTERANCE = 10 * CHUNK + 8, 16
+"""For each slot of the mixture, counted from the source."""
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def pins_for(size, clusters):
+    pins = np.full(size, -1, np.int32)
+    pins[np.linspace(0, size - 1, clusters, dtype=int)] = np.arange(clusters)
+    return pins
+
+
+def reseating(data, name, clusters):
+    """Return the median seconds of a sweep, and the clusters and slots in use."""
+    model = MODELS[name].fixed(concentration=CONCENTRATION)
+    held = replace(data, pins=pins_for(data.num_utterances, clusters))
+    kernel = CollapsedGibbs(model, held, initial_clusters=clusters)
+    rng = np.random.default_rng(0)
+    state = kernel.init(rng, 0)
+    for number in range(SHORT):
+        state, _ = kernel.step(rng, state, number)
+    tables, prior, times = state.tables, kernel._prior(state.hyper), []
+    for _ in range(40):
+        start = time.perf_counter()
+        tables = kernel._reseat(rng, tables, prior)
+        times.append(time.perf_counter() - start)
+    return np.median(times), int(tables.num_clusters), tables.capacity
+
+
+def command_line(corpus, name, clusters, folder):
+    pins = corpus.in_input_order(pins_for(len(corpus), clusters))
+    table = corpus.table[["dialogue", "speaker", "text"]].assign(pin=np.where(pins < 0, "", pins))
+    table.to_csv(folder / "held.csv", index=False)
+    command = ["fit", folder / "held.csv", "-o", folder / "held", "--overwrite", "--no-report"]
+    command += ["--model", name, "--chains", 1, "--pin-column", "pin"]
+    command += ["--initial-clusters", clusters, "--concentration", CONCENTRATION, "--sweeps"]
+
+    def run(sweeps):
+        with contextlib.redirect_stdout(io.StringIO()):
+            return seconds(lambda: cli.main([*map(str, command), str(sweeps)]))
+
+    short = min(run(SHORT), run(SHORT))
+    return (run(LONG) - short) / (LONG - SHORT)
+
+
+def peak_operations():
+    """Return the operations a second of a large single-precision matrix product."""
+    square = np.ones((1500, 1500), np.float32)
+    return 2 * len(square) ** 3 / min(seconds(lambda: square @ square) for _ in range(5))
+
+
+def whole_fit(path, data, python, folder):
+    command = [sys.executable, "-m", "dialact", "fit", path, "-o", folder / "whole", "--overwrite"]
+    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(folder / "cache")}
+    theirs = fit_seconds(python, data.counts(), [(64, 100)])[0]
+    print("| Whole default fit, all cores | s | tweetopic, 100 sweeps at 64, s | Ratio |")
+    print("|---" * 4 + "|")
+    for heat in ("Cold", "Compiled before"):
+        ours = seconds(
+            lambda: subprocess.run(command, env=environment, check=True, capture_output=True)
+        )
+        print(f"| {heat} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("--whole", action="store_true", help="time the whole fit instead")
+    add_peer_argument(parser)
+    args = parser.parse_args()
+    corpus = dialact.read(args.corpus)
+    data = learn_encoder(corpus, Features("bow"))[1]
+    with tempfile.TemporaryDirectory() as temporary:
+        if args.whole:
+            return whole_fit(args.corpus, data, args.tweetopic, Path(temporary))
+        work = OPERATIONS_A_CHUNK * np.ceil(data.lengths / CHUNK).sum()
+        floor = (work + OPERATIONS_AN_UTTERANCE * data.num_utterances) / peak_operations()
+        print("| Kernel | Clusters | tweetopic, ms | Reseating, ms | Times faster ", end="")
+        print("| Command line, ms | Times faster | Arithmetic floor, ms |\n" + "|---" * 8 + "|")
+        for clusters in (64, 16):
+            theirs = sweep_seconds(args.tweetopic, data.counts(), clusters)
+            for name in KERNELS:
+                sweep, found, slots = reseating(data, name, clusters)
+                times = sweep, command_line(corpus, name, clusters, Path(temporary))
+                cells = " | ".join(f"{1000 * ours:.1f} | {theirs / ours:.1f}" for ours in times)
+                print(f"| `{name}` | {found} | {1000 * theirs:.0f} | {cells} ", end="")
+                print(f"| {1000 * floor * slots:.1f} |", flush=True)
+    return None
+
+
+if __name__ == "__main__":
+    main()
