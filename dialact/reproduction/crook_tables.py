@@ -83,14 +83,14 @@ def key_section() -> Section:
     """Say what each column of Figure 6 is."""
     rows: list[list[Cell]] = [["Column", "Meaning"]]
     rows += [[MEASURES[name][0], meaning] for name, meaning in MEANINGS.items()]
-    rows.append(["Only …, Mixed", "How many clusters hold one speaker's utterances, or several's."])
+    rows.append(["Only …, Mixed", "How many clusters have one speaker, or more than one."])
     caption = "Errors are shares of all labelled utterances. Zero moves is the random start."
     return Section("The measures", caption, rows)
 
 
 def sensitivity_sections(runs: pd.DataFrame, model: CrookModel) -> Iterator[Section]:
     """Lay out how the longest run changes with each setting that the paper leaves open."""
-    values = asdict(model) | {"moves_per_update": model.moves_per_update or "one an utterance"}
+    values = asdict(model) | {"moves_per_update": model.moves_per_update or "one sweep"}
     defaults = ", ".join(f"{name} = {value}" for name, value in values.items())
     for corpus, table in runs.drop(columns=["intra", "inter"]).groupby("corpus", sort=False):
         means = mean_measures(table)
