@@ -6,18 +6,17 @@ Those that are missing are made with sentence-transformers, which must then be i
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from scoreboard import add_corpora, header, row, score, with_counts
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import dialact
 from dialact.corpus import Corpus
-from dialact.evaluation.metrics import scores
 from dialact.features import Features, learn_encoder
 from dialact.models.data import Dialogues
 
@@ -74,25 +73,15 @@ CONTROLS = ("one codebook of 32", "one codebook of 32, towards context")
 def with_views(data: Dialogues, codes: list[np.ndarray]) -> Dialogues:
     blocks = [sparse.eye_array(code.max() + 1, dtype=int, format="csr")[code] for code in codes]
     added = np.repeat(data.num_views + np.arange(len(codes)), [block.shape[1] for block in blocks])
-    counts = sparse.hstack([data.counts(), *blocks])
-    wider = Dialogues.from_counts(counts, data.dialogue_lengths, np.append(data.views, added))
-    return replace(wider, contexts=data.contexts)
-
-
-def score(corpus: Corpus, data: Dialogues, seed: int, args: argparse.Namespace) -> list[float]:
-    fit = dialact.fit(data, seed=seed, chains=args.chains, sweeps=args.sweeps, progress=False)
-    result = scores(corpus.in_input_order(fit.labels), corpus.reference)
-    return [result["ami"], result["pairwise_f"], fit.num_acts]
+    return with_counts(data, sparse.hstack([data.counts(), *blocks]), np.append(data.views, added))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", type=Path)
+    add_corpora(parser, seeds=1)
     parser.add_argument("--vectors", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--chains", type=int, default=2)
-    parser.add_argument("--sweeps", type=int, default=100)
+    parser.add_argument("--sweeps", type=int, default=150, help="default: 150")
     args = parser.parse_args()
 
     results: dict[str, list[list[list[float]]]] = {}
@@ -111,18 +100,13 @@ def main() -> None:
             for name in names:
                 variants[f"{source}: {name}"] = with_views(data, QUANTISERS[name](vectors, data))
         for name, variant in variants.items():
-            runs = [score(corpus, variant, seed, args) for seed in range(args.seeds)]
-            results.setdefault(name, []).append(runs)
+            options = {"sweeps": args.sweeps, "progress": False}
+            fits = (dialact.fit(variant, seed=seed, **options) for seed in range(args.seeds))
+            results.setdefault(name, []).append([score(corpus, fit.labels) for fit in fits])
 
-    names = " | ".join(path.stem for path in args.corpora)
-    print(f"| Further views | {names} | Mean | Acts |\n" + "|---" * (len(args.corpora) + 3) + "|")
+    print(header("AMI / F / acts", args.corpora))
     for name, runs in results.items():
-        by_corpus = np.mean(runs, axis=1)
-        mean = by_corpus.mean(axis=0)
-        cells = " | ".join(
-            f"{ami:.3f}/{f:.2f}".replace("0.", ".") for ami, f, _ in [*by_corpus, mean]
-        )
-        print(f"| {name} | {cells} | {mean[2]:.0f} |")
+        print(row(name, np.mean(runs, axis=1)))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
-from dialact.evaluation.distances import n_log_n
+from dialact.evaluation.distances import pooling_entropy
 from dialact.models.counts import transition_counts, view_totals, word_counts
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
@@ -29,8 +29,6 @@ _LEAST_SIZE, _LEAST_SHARE = 10, 0.005
 """A state that is below both has too few utterances to weigh."""
 
 _SMOOTHING = 0.1
-
-Counts = Float[np.ndarray, " *shape"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,11 +120,6 @@ def _hosts(
     for state in np.unique(suited[~pinned[suited]]):
         hosts[hosts == state] = np.bincount(states[~free][suited == state]).argmax()
     return hosts
-
-
-def pooling_entropy(first: Counts, second: Counts) -> Counts:
-    """Return the bits that it takes to tell two sets of things apart again, once pooled."""
-    return np.asarray(n_log_n(first + second) - n_log_n(first) - n_log_n(second))
 
 
 class _Profiles:

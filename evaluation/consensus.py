@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
-from dialact.evaluation.distances import n_log_n
+from dialact.evaluation.distances import n_log_n, pooling_entropy
 from dialact.evaluation.overlaps import Ensemble, Overlaps, best_of_groups
 
 _EFFORT = 1_000_000
@@ -205,16 +205,12 @@ def _merge_gains(
     pinned: Bool[np.ndarray, " utterance"],
 ) -> Float[np.ndarray, " pair"]:
     """Return the gain from merging each pair of clusters, or -inf if both hold a pin."""
-
-    def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.asarray(n_log_n(first + second) - n_log_n(first) - n_log_n(second))
-
     cells = current.table[smaller].tocoo()
     shared = np.bincount(
-        cells.row, joined(cells.data, current.lookup(larger[cells.row], cells.col))
+        cells.row, pooling_entropy(cells.data, current.lookup(larger[cells.row], cells.col))
     )
     sizes = current.sizes
-    gains = 2 * shared / current.ensemble.num_draws - joined(sizes[smaller], sizes[larger])
+    gains = 2 * shared / current.ensemble.num_draws - pooling_entropy(sizes[smaller], sizes[larger])
     has_pin = np.bincount(current.labels[pinned], minlength=len(sizes)) > 0
     return np.asarray(np.where(has_pin[smaller] & has_pin[larger], -np.inf, gains))
 

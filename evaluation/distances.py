@@ -13,6 +13,13 @@ def n_log_n(counts: Float[np.ndarray, " *shape"]) -> Float[np.ndarray, " *shape"
     return np.asarray(counts * np.log2(np.maximum(counts, 1)))
 
 
+def pooling_entropy(
+    first: Float[np.ndarray, " *shape"], second: Float[np.ndarray, " *shape"]
+) -> Float[np.ndarray, " *shape"]:
+    """Return the bits that it takes to tell two sets of these sizes apart again, once pooled."""
+    return np.asarray(n_log_n(first + second) - n_log_n(first) - n_log_n(second))
+
+
 def variation_of_information(
     first: Int[np.ndarray, " utterance"], second: Int[np.ndarray, " utterance"]
 ) -> float:

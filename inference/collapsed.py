@@ -34,7 +34,7 @@ _CAPACITIES = (24, 48, 80, *(factor << shift for shift in range(6, 24) for facto
 
 _SPARE_SLOTS = 4
 _MAX_PROPOSALS = 64
-_MEMBERS, _MEMBERS_PER_UTTERANCE = 1024, 0.08
+_MEMBERS, _MEMBERS_PER_UTTERANCE = 1024, 0.05
 """What the split-merge proposals of one sweep may cost, in members dealt: the sum of the two."""
 
 

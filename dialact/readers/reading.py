@@ -21,14 +21,15 @@ from dialact.readers.records import read_records
 from dialact.readers.table import Table
 
 
-def read(*paths: str | os.PathLike[str], **options: Any) -> Corpus:
+def read(*paths: Any, **options: Any) -> Corpus:
     """Read transcripts from files, folders and globs.
 
     Parameters
     ----------
     *paths
         Any mix of CSV, TSV, Excel, Parquet, JSON, JSON Lines, CHAT, WebVTT, SRT and plain text
-        files, and ConvoKit folders. Text files may be gzipped.
+        files, and ConvoKit folders. Text files may be gzipped. Or one DataFrame, or anything
+        else that `as_corpus` takes.
     **options
         The fields of `ReadOptions`, such as ``text_column="said"`` or ``encoding="cp1252"``.
 
@@ -44,7 +45,7 @@ def read(*paths: str | os.PathLike[str], **options: Any) -> Corpus:
     """
     settings, notes = ReadOptions.from_keywords(options), Notes()
     if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise InputError("read takes paths, each as an argument; as_corpus takes lists and frames.")
+        return as_corpus(paths[0] if len(paths) == 1 else paths, **options)
     try:
         files = find_files([os.fspath(path) for path in paths], settings, notes)
     except OSError as error:
