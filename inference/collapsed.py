@@ -32,6 +32,9 @@ MAX_STATES = 16_384
 _CAPACITIES = (24, 48, 80, *(factor << shift for shift in range(6, 24) for factor in (2, 3)))
 """A sweep pays for every slot, and a run for compiling every capacity that it uses."""
 
+_SMALL_CORPUS = 10_000
+"""With fewer utterances, compiling an exact model for few slots takes longer than it saves."""
+
 _SPARE_SLOTS = 4
 _MAX_PROPOSALS = 64
 _MEMBERS, _MEMBERS_PER_UTTERANCE = 1024, 0.05
@@ -97,7 +100,7 @@ class CollapsedGibbs:
             np.full(self.data.num_views, model.smoothing),
         )
         weights = np.append(in_use, [True]) / (in_use.sum() + 1)
-        return State(self._count(labels, weights, capacity_for(len(in_use))), hyper)
+        return State(self._count(labels, weights, self._capacity(len(in_use))), hyper)
 
     def step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[State, Statistics]:
         """Run one sweep, with the moves that follow it."""
@@ -133,6 +136,10 @@ class CollapsedGibbs:
     def _labels(self, tables: Tables) -> Int[np.ndarray, " utterance"]:
         return np.asarray(tables.labels)[: self.data.num_utterances].copy()
 
+    def _capacity(self, num_clusters: int) -> int:
+        is_small = self.model.exact and self.data.num_utterances < _SMALL_CORPUS
+        return capacity_for(max(num_clusters, is_small * max(INITIAL_CLUSTERS)))
+
     def _count(self, labels: np.ndarray, weights: np.ndarray, capacity: int) -> Tables:
         if self.model.sequential and capacity > MAX_STATES:
             raise InputError(
@@ -146,7 +153,7 @@ class CollapsedGibbs:
 
     def _shrink(self, tables: Tables) -> Tables:
         """Give up slots that are well clear of being needed, since a sweep pays for each."""
-        capacity = capacity_for(int(1.1 * float(tables.num_clusters)) + _SPARE_SLOTS)
+        capacity = self._capacity(int(1.1 * float(tables.num_clusters)) + _SPARE_SLOTS)
         if capacity >= tables.capacity:
             return tables
         slots, labels = np.unique(self._labels(tables), return_inverse=True)

@@ -77,6 +77,7 @@ def test_pins_condition_the_posterior(model):
 def test_growing_and_shrinking_leave_the_posterior_alone(model, monkeypatch):
     monkeypatch.setattr(collapsed, "capacity_for", lambda clusters: 3 if clusters < 3 else 8)
     monkeypatch.setattr(collapsed, "_SPARE_SLOTS", 0)
+    monkeypatch.setattr(collapsed, "_SMALL_CORPUS", 0)
     assert p_value(CollapsedGibbs(model, WORDS), thinning=2) > LEVEL
 
 
