@@ -10,7 +10,7 @@ import dialact
 from dialact.evaluation.act_tree import build_tree
 from dialact.features import Features, learn_encoder
 
-VIEWS = ("word", "first", "second", "last", "marks", "length", "turn", "speaker")
+VIEWS = ("word", "first", "second", "last", "marks", "length", "speaker")
 
 
 def variants(corpus):
@@ -24,7 +24,7 @@ def variants(corpus):
     yield "Plain words for all views", learn_encoder(corpus, Features("bow"))[1], {}
     yield "One transition matrix", replace(data, contexts=0 * data.contexts), {}
     yield "Uniform base", data, {"base": "uniform"}
-    for power in (0.4, 0.6, 1):
+    for power in (0.45, 0.65, 1):
         yield f"ζ = {power}", data, {"power": power}
 
 

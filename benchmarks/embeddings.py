@@ -20,7 +20,7 @@ from dialact.corpus import Corpus
 from dialact.features import Features, learn_encoder
 from dialact.models.data import Dialogues
 
-Quantiser = Callable[[np.ndarray, Dialogues], list[np.ndarray]]
+Quantiser = Callable[[np.ndarray], list[np.ndarray]]
 """From vectors in dialogue order to a code for each utterance in each further view."""
 
 
@@ -39,35 +39,20 @@ def tf_idf(corpus: Corpus) -> np.ndarray:
     return TruncatedSVD(120, random_state=0).fit_transform(TfidfTransformer().fit_transform(counts))
 
 
-def reduced(vectors: np.ndarray, size: int, *, whiten: bool = False) -> np.ndarray:
-    return PCA(size, whiten=whiten, random_state=0).fit_transform(vectors)
+def reduced(vectors: np.ndarray, size: int) -> np.ndarray:
+    return PCA(size, random_state=0).fit_transform(vectors)
 
 
 def codebook(vectors: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
     return KMeans(size, n_init=1, random_state=seed).fit_predict(vectors)
 
 
-def towards_context(vectors: np.ndarray, data: Dialogues) -> np.ndarray:
-    """Keep the directions that the cues before and after predict, by canonical correlation."""
-    cues = reduced(data.counts().toarray().astype(float), 40, whiten=True)
-    before, after = np.roll(cues, 1, axis=0), np.roll(cues, -1, axis=0)
-    changed = data.contexts[:, None] > 0
-    changes = np.roll(changed, -1, axis=0)
-    context = np.hstack([before * changed, before * ~changed, after * changes, after * ~changes])
-    white = reduced(vectors, 100, whiten=True)
-    basis = np.linalg.qr(context - context.mean(axis=0))[0]
-    directions, correlations, _ = np.linalg.svd(white.T @ basis, full_matrices=False)
-    return white @ directions[:, :16] * correlations[:16] ** 2
-
-
 QUANTISERS: dict[str, Quantiser] = {
-    "one codebook of 32": lambda x, _: [codebook(reduced(x, 32), 32)],
-    "one codebook of 128": lambda x, _: [codebook(reduced(x, 32), 128)],
-    "four codebooks of 16": lambda x, _: [codebook(reduced(x, 32), 16, seed) for seed in range(4)],
-    "signs of 8 components": lambda x, _: list((reduced(x, 8).T > 0).astype(int)),
-    "one codebook of 32, towards context": lambda x, data: [codebook(towards_context(x, data), 32)],
+    "one codebook of 32": lambda x: [codebook(reduced(x, 32), 32)],
+    "four codebooks of 16": lambda x: [codebook(reduced(x, 32), 16, seed) for seed in range(4)],
+    "signs of 8 components": lambda x: list((reduced(x, 8).T > 0).astype(int)),
 }
-CONTROLS = ("one codebook of 32", "one codebook of 32, towards context")
+CONTROLS = ("one codebook of 32",)
 
 
 def with_views(data: Dialogues, codes: list[np.ndarray]) -> Dialogues:
@@ -98,7 +83,7 @@ def main() -> None:
             ("tf-idf", tf_idf(corpus), CONTROLS),
         ):
             for name in names:
-                variants[f"{source}: {name}"] = with_views(data, QUANTISERS[name](vectors, data))
+                variants[f"{source}: {name}"] = with_views(data, QUANTISERS[name](vectors))
         for name, variant in variants.items():
             options = {"sweeps": args.sweeps, "progress": False}
             fits = (dialact.fit(variant, seed=seed, **options) for seed in range(args.seeds))

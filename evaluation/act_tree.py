@@ -16,7 +16,7 @@ from dialact.models.counts import transition_counts, view_totals, word_counts
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
 
-NEIGHBOUR_WEIGHT = 3.0
+NEIGHBOUR_WEIGHT = 2.0
 """States are found mostly from words, so words overstate how much they differ."""
 
 DEFAULT_HEIGHT = 0.18

@@ -192,7 +192,9 @@ class CollapsedGibbs:
 
         def run(tables: Tables, first: Any) -> tuple[Tables, Index]:
             arguments: tuple[Any, ...] = tables, self._layout, prior, uniforms, first
-            return sweep(*arguments, seating=seating, counting=counting, power=self.model.power)
+            return sweep(
+                *arguments, seating=seating, counting=counting, tempered=self.model.power < 1
+            )
 
         return self._with_growth(tables, run, self.data.num_utterances)
 

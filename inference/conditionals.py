@@ -6,6 +6,7 @@ from jaxtyping import Float
 from dialact.inference.hyperparameters import (
     Hyperparameters,
     log_gamma_variates,
+    metropolis_step,
     sample_concentration,
     sample_smoothing,
     sample_table_counts,
@@ -79,7 +80,18 @@ def _resample_chain(
 
     sticky_rows = model.stickiness * (np.arange(num_rows) > 0)
     sticky = sticky_rows[rows] * ((rows - 1) % capacity == slots)
-    alpha = hyper.transition_concentration
+
+    def log_prior(alpha: float, weights: Weights) -> float:
+        return log_transitions(rows, counts, alpha * weights[slots] + sticky, alpha + sticky_rows)
+
+    # Table counts hold a large α nearly still, so it first takes a step with them summed out.
+    (alpha,), _ = metropolis_step(
+        rng,
+        np.array([hyper.transition_concentration]),
+        model.transition_concentration_prior,
+        lambda values: np.array([log_prior(values[0], weights)]),
+        len(counts),
+    )
     served = sample_table_counts(rng, counts, alpha * weights[slots], sticky)
     dishes = np.bincount(slots, served)[in_use]
     row_totals = np.bincount(rows, counts, num_rows)
@@ -92,5 +104,4 @@ def _resample_chain(
     variates = np.exp(log_gamma_variates(rng, np.append(dishes, gamma)))
     weights = np.zeros(capacity + 1)
     weights[[*in_use, -1]] = np.maximum(variates / variates.sum(), LEAST_WEIGHT)
-    prior = log_transitions(rows, counts, alpha * weights[slots] + sticky, alpha + sticky_rows)
-    return Hyperparameters(gamma, alpha, hyper.smoothing), weights, prior
+    return Hyperparameters(gamma, alpha, hyper.smoothing), weights, log_prior(alpha, weights)

@@ -3,6 +3,7 @@
 They cost as much as there are non-zero counts, so they run in NumPy, in double precision.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +84,30 @@ def sample_concentration(
     return proposal if proposal > LEAST_VALUE else current
 
 
+def metropolis_step(
+    rng: np.random.Generator,
+    current: Float[np.ndarray, " value"],
+    prior: GammaPrior | None,
+    log_likelihoods: Callable[[Float[np.ndarray, " value"]], Float[np.ndarray, " value"]],
+    num_cells: Float[np.ndarray, " value"] | int,
+) -> tuple[Float[np.ndarray, " value"], Float[np.ndarray, " value"]]:
+    """Step on the logarithm of each of some independent values. Also return their likelihoods.
+
+    A posterior narrows with its number of non-zero counts, `num_cells`. One step in four is long,
+    to cross the distance from a poor start. Without a prior, the values stay as they are.
+    """
+    likelihood = log_likelihoods(current)
+    if prior is None:
+        return current, likelihood
+    scales = np.where(rng.random(len(current)) < 0.25, 1.0, 3 / np.sqrt(num_cells + 4))
+    steps = scales * rng.standard_normal(len(current))
+    proposal = current * np.exp(steps)
+    proposed = log_likelihoods(proposal)
+    gain = proposed - likelihood + prior.shape * steps - prior.rate * (proposal - current)
+    accept = (gain > -rng.standard_exponential(len(current))) & (proposal > LEAST_VALUE)
+    return np.where(accept, proposal, current), np.where(accept, proposed, likelihood)
+
+
 def sample_smoothing(
     rng: np.random.Generator,
     current: Float[np.ndarray, " view"],
@@ -93,16 +118,10 @@ def sample_smoothing(
     power: float,
 ) -> tuple[Float[np.ndarray, " view"], float]:
     """Take a Metropolis step on each view's log smoothing. Also return the new log p(x | z)."""
-    likelihood = log_likelihood(evidence, current[views] * base, views)
-    if prior is None:
-        return current, float(likelihood.sum())
-    # The posterior narrows with the number of non-zero counts. One step in four is long, to
-    # cross the distance from a poor start.
+
+    def tempered(values: Float[np.ndarray, " view"]) -> Float[np.ndarray, " view"]:
+        return power * log_likelihood(evidence, values[views] * base, views)
+
     cells = np.bincount(views[evidence.words], minlength=len(current))
-    scales = np.where(rng.random(len(current)) < 0.25, 0.7, 3 / np.sqrt(power * cells + 4))
-    steps = scales * rng.standard_normal(len(current))
-    proposal = current * np.exp(steps)
-    proposed = log_likelihood(evidence, proposal[views] * base, views)
-    gain = power * (proposed - likelihood) + prior.shape * steps - prior.rate * (proposal - current)
-    accept = (gain > -rng.standard_exponential(len(current))) & (proposal > LEAST_VALUE)
-    return np.where(accept, proposal, current), float(np.where(accept, proposed, likelihood).sum())
+    values, likelihood = metropolis_step(rng, current, prior, tempered, power * cells)
+    return values, float(likelihood.sum() / power)

@@ -69,14 +69,11 @@ class Product(NamedTuple):
         """Return the logarithms."""
         return jnp.log(self.value) + math.log(2) * self.exponent.astype(jnp.float32)
 
-    def weights(self, power: float) -> Slots:
-        """Return the probabilities to a power, scaled so that the largest is about 1."""
-        if power not in (1, 0.5):
-            return likelihood_weights(power * self.log())
+    def weights(self) -> Slots:
+        """Return the probabilities, scaled so that the largest is about 1."""
         value, exponent = routine(Product.normalised)(self)
         bits = jnp.maximum(exponent - largest(exponent) + _BIAS, 0) << _MANTISSA_BITS
-        scaled = value * lax.bitcast_convert_type(bits, jnp.float32)
-        return scaled if power == 1 else jnp.sqrt(scaled)
+        return value * lax.bitcast_convert_type(bits, jnp.float32)
 
 
 def emission(
@@ -149,7 +146,7 @@ def _open_and_close(tables: Tables, choice: _Choice, prior: Prior, stick: Scalar
 
 
 @partial(
-    sequential_jit, static_argnames=("seating", "counting", "power"), donate_argnames=("tables",)
+    sequential_jit, static_argnames=("seating", "counting", "tempered"), donate_argnames=("tables",)
 )
 def sweep(
     tables: Tables,
@@ -160,7 +157,7 @@ def sweep(
     *,
     seating: Seating,
     counting: Counting,
-    power: float,
+    tempered: bool,
 ) -> tuple[Tables, Index]:
     """Reseat each utterance in turn, from `first`.
 
@@ -177,8 +174,9 @@ def sweep(
     def choose(tables: Tables, i: Index) -> _Choice:
         old, where = at(tables.labels, i), place(layout, tables.labels, i)
         words = emission(tables.words, one_hot(old, tables.capacity), layout, i, prior, counting)
-        weights = seating(room_without(tables, where, old), prior.seating)
-        new = draw(weights * words.weights(power), at(uniforms, i, 0))
+        weights = likelihood_weights(prior.power * words.log()) if tempered else words.weights()
+        weights *= seating(room_without(tables, where, old), prior.seating)
+        new = draw(weights, at(uniforms, i, 0))
         new = jnp.where(at(layout.pinned, i), old, new)
         closes = (new != old) & (old != UNSEATED) & (at(tables.sizes, old) == 1)
         return _Choice(i, where, old, new, closes, at(tables.sizes, new) == 0)

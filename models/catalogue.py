@@ -79,7 +79,7 @@ _DPMM = Model(
 _HDP_HMM = replace(_DPMM, sequential=True, transition_concentration_prior=GammaPrior(1.0, 0.1))
 
 MODELS = {
-    "acts": replace(_HDP_HMM, base="frequency", power=0.5),
+    "acts": replace(_HDP_HMM, base="frequency", power=0.55),
     "hdp-hmm": _HDP_HMM,
     "dpmm": _DPMM,
     "ihmm": replace(_PAPER, sequential=True),

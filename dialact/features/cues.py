@@ -34,8 +34,6 @@ def views(corpus: Corpus, tokens: Tokens, min_count: int) -> dict[str, View]:
     edges = tokens.where((positions < HEAD) | (from_end < TAIL))
     common = View(edges.distinct(), min_count, max_words=COMMON_WORDS)
     bounds = [f"{bound}+" for bound in (0, *LENGTH_BOUNDS)]
-    # What follows the last utterance is unknown, since a dialogue may be cut short.
-    hands_over = np.roll(np.where(corpus.starts, -1, contexts(corpus)), -1)
     return {
         "word": common,
         "first": View(words.where(words.positions == 0), min_count, pool_rare=True),
@@ -43,7 +41,6 @@ def views(corpus: Corpus, tokens: Tokens, min_count: int) -> dict[str, View]:
         "last": View(tokens.where(from_end == 0), min_count, pool_rare=True),
         "marks": View(tokens.where(~is_word).distinct(), min_count),
         "length": View(Tokens.one_each(np.digitize(words.lengths, LENGTH_BOUNDS), bounds)),
-        "turn": View(Tokens.one_each(hands_over, ["keeps", "yields"])),
         "speaker": _roles(corpus, common),
     }
 

@@ -121,7 +121,7 @@ def test_the_sweep_compiles_to_one_routine_that_copies_no_large_array():
     rng = np.random.default_rng(0)
     tables, hyper = kernel.init(rng, 0)
     arguments = tables, kernel._layout, kernel._prior(hyper), kernel._uniforms(rng), np.int32(0)
-    static = {"seating": direct_assignment, "counting": urn_count, "power": 1.0}
+    static = {"seating": direct_assignment, "counting": urn_count, "tempered": False}
     text = sweep.lower(*arguments, **static).compile().as_text()
     assert "small_call" in text[text.index("ENTRY") :]
     copied = re.findall(r"= \w+\[([\d,]+)\]\S* copy\(", text)

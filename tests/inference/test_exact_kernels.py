@@ -53,7 +53,6 @@ CASES = {
     "dpmm": (DPMM, WORDS),
     "hdp-hmm": (SPARSE, RUNS),
     "sticky": (STICKY, WORDS),
-    "any power": (replace(DPMM, power=0.7), WORDS),
     "acts": (ACTS, VIEWS),
 }
 

@@ -15,9 +15,8 @@ def test_each_view_sees_its_own_part_of_an_utterance():
     _, seen = cues_of([[("a", "¿Well, well, is it?"), ("a", "Yes, sure."), ("b", "")]])
     assert seen[0] == {
         *("¿", "well", ",", "is", "it", "?", "marks=¿", "marks=,", "marks=?"),
-        *("first=well", "second=well", "last=?", "length=3+", "turn=keeps"),
+        *("first=well", "second=well", "last=?", "length=3+"),
     }
-    assert "turn=yields" in seen[1]
     assert seen[2] == {"length=0+"}
 
 
