@@ -25,7 +25,7 @@ from dialact.prediction import Prediction, assignment_table, predict
 from dialact.problem import Problem
 from dialact.settings import whole_number
 from dialact.solution import Solution, summary_partition
-from dialact.summary import Summary, summarise_fit
+from dialact.summary import Summary, counted, summarise_fit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -204,8 +204,8 @@ class Fit(Solution):
     plot_checks = _figure("plot_checks", "posterior predictive checks")
 
     def __repr__(self) -> str:
-        found = f"{self.num_acts} acts from {self.num_states} states"
-        size = f"{len(self.corpus):,} utterances{', interrupted' if self.interrupted else ''}"
+        found = f"{counted(self.num_acts, 'act')} from {counted(self.num_states, 'state')}"
+        size = counted(len(self.corpus), "utterance") + ", interrupted" * self.interrupted
         return f"<Fit: {self.settings.model}, {found}, {size}>"
 
     def _repr_html_(self) -> str:

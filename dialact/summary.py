@@ -103,27 +103,27 @@ def _describe_run(summary: Summary) -> str:
     corpus, settings, run = summary["corpus"], summary["settings"], summary["run"]
     chains = summary["diagnostics"]["num_chains"]
     if settings["model"] == "kmeans":
-        effort = f"best of {_count(chains, 'start')}"
+        effort = f"best of {counted(chains, 'start')}"
     elif settings["method"] in VARIATIONAL:
         effort = f"{settings['method']}, truncated at {run['truncation']}"
     else:
-        effort = f"{_count(chains, 'chain')} of {_count(run['sweeps_drawn'], 'sweep')}"
+        effort = f"{counted(chains, 'chain')} of {counted(run['sweeps_drawn'], 'sweep')}"
         if run["truncation"]:
             effort += f", blocked, truncated at {run['truncation']}"
         if all(run.get("stopped", [False])):
             effort += f", all stopped by their rule within {int(max(run['num_moves'])):,} moves"
     pinned = f", {corpus['pinned']:,} of them pinned," if corpus["pinned"] else ""
     return (
-        f"{_count(corpus['utterances'], 'utterance')}{pinned} in "
-        f"{_count(corpus['dialogues'], 'dialogue')}. Model {settings['model']}: {effort}."
+        f"{counted(corpus['utterances'], 'utterance')}{pinned} in "
+        f"{counted(corpus['dialogues'], 'dialogue')}. Model {settings['model']}: {effort}."
     )
 
 
 def _finding(summary: Summary) -> list[str]:
     verdict, acts, states = summary["diagnostics"], summary["num_acts"], summary["num_states"]
-    found = _count(acts, "cluster")
+    found = counted(acts, "cluster")
     if verdict["unit"] == "states":
-        found = f"{_count(acts, 'act')}, made from {_count(states, 'state')}"
+        found = f"{counted(acts, 'act')}, made from {counted(states, 'state')}"
     # The report always explains. Here that is kept for when the result should not be used.
     why = verdict["explanation"] if verdict["trust"] == "poor" else []
     advice = [f"Next: {' '.join(verdict['advice'])}"] if verdict["advice"] else []
@@ -141,12 +141,13 @@ def _scores(summary: Summary) -> list[str]:
         return []
     corpus = summary["corpus"]
     return [
-        f"Against {_count(corpus['labelled'], 'label')} in '{corpus['label_column']}': purity "
+        f"Against {counted(corpus['labelled'], 'label')} in '{corpus['label_column']}': purity "
         f"{scores['purity']:.3f}, pairwise F {scores['pairwise_f']:.3f}, AMI {scores['ami']:.3f}."
     ]
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, in the plural if need be."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
