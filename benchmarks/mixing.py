@@ -46,7 +46,9 @@ NUM_WARMUP = 150
 
 def collapsed(settings, data, split_merge):
     """Return the draws of the number of clusters, how many were made in all, and the seconds."""
-    kernel = CollapsedGibbs(settings.build_model(), data, split_merge=split_merge)
+    kernel = CollapsedGibbs(
+        settings.build_model(data.num_utterances), data, split_merge=split_merge
+    )
     run = partial(run_chains, kernel, num_chains=settings.chains, seed=settings.seed)
     run(num_sweeps=10)
     began = time.process_time()
@@ -57,7 +59,7 @@ def collapsed(settings, data, split_merge):
 
 def stock(settings, data, sampler, args):
     """Return the same as `collapsed`, advancing the chains in turn until the time is up."""
-    model, marginal = settings.build_model(), sampler == "NUTS"
+    model, marginal = settings.build_model(data.num_utterances), sampler == "NUTS"
     declared = programs.hdp_hmm if model.sequential else programs.dpmm
     program = partial(declared, data, model, args.truncation, marginal=marginal)
     kernel = NUTS(program, max_tree_depth=args.tree_depth)

@@ -76,7 +76,7 @@ def pose(
         if not pin_names:
             raise InputError("There is nothing to pin: no row has a label.")
         data = replace(data, pins=corpus.in_dialogue_order(codes))
-    model = settings.build_model()
+    model = settings.build_model(data.num_utterances)
     return Problem(
         corpus, encoder, data, settings, model if isinstance(model, Model) else None, pin_names
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
-from dialact.models.catalogue import MODELS, GammaPrior, Model
+from dialact.models.catalogue import MODELS, GammaPrior, Model, acts_power
 from dialact.models.errors import InputError
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Settings:
             hyperparameters={name: _typed(name, value) for name, value in hyperparameters.items()},
             initial_clusters=initial_clusters,
         )
-        settings.build_model()
+        settings.build_model(num_utterances=1)
         return settings
 
     @property
@@ -117,8 +117,8 @@ class Settings:
         """The method, or the model's name where it has an algorithm of its own."""
         return self.method if self.model in MODELS else self.model
 
-    def build_model(self) -> "Model | CrookModel | None":
-        """Return the model with the user's hyperparameters held fixed. K-means has none."""
+    def build_model(self, num_utterances: int) -> "Model | CrookModel | None":
+        """Return the model for a corpus, with the user's hyperparameters. K-means has none."""
         if self.model == "kmeans":
             return None
         if self.model == "crook":
@@ -126,6 +126,8 @@ class Settings:
 
             return CrookModel(**self.hyperparameters)
         values = dict(self.hyperparameters)
+        if self.model == "acts":
+            values.setdefault("power", acts_power(num_utterances))
         priors: dict[str, Any] = {
             name: GammaPrior(*values.pop(name)) for name in list(values) if name.endswith("_prior")
         }

@@ -34,7 +34,7 @@ class Summary(dict[str, Any]):
 def summarise_fit(fit: "Fit") -> Summary:
     """Gather a fit's settings, findings, diagnostics and scores as strict JSON values."""
     data, diagnosis = fit.data, fit.diagnosis
-    model = fit.settings.build_model() if fit.model is None else fit.model
+    model = fit.settings.build_model(data.num_utterances) if fit.model is None else fit.model
     trace = fit.draws.trace
     stopping = {name: trace[name][:, -1] for name in ("num_moves", "stopped") if name in trace}
     summary: dict[str, Any] = {

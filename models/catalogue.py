@@ -72,6 +72,15 @@ class Model:
         return replace(self, **values, **priors)  # type: ignore[arg-type]
 
 
+def acts_power(num_utterances: int = 3000) -> float:
+    """Return the default ζ of `acts`.
+
+    It falls slowly as the corpus grows, since more data would turn ever smaller faults of the
+    model into states of their own.
+    """
+    return round(0.55 * math.pow(num_utterances / 3000, -0.025), 2)
+
+
 _PAPER = Model(sequential=False, exact=False, concentration=0.1, smoothing=0.01)
 _DPMM = Model(
     sequential=False, concentration_prior=GammaPrior(1.0, 0.5), smoothing_prior=GammaPrior(1.0, 1.0)
@@ -79,7 +88,7 @@ _DPMM = Model(
 _HDP_HMM = replace(_DPMM, sequential=True, transition_concentration_prior=GammaPrior(1.0, 0.1))
 
 MODELS = {
-    "acts": replace(_HDP_HMM, base="frequency", power=0.55),
+    "acts": replace(_HDP_HMM, base="frequency", power=acts_power()),
     "hdp-hmm": _HDP_HMM,
     "dpmm": _DPMM,
     "ihmm": replace(_PAPER, sequential=True),

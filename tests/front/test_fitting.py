@@ -10,6 +10,7 @@ from wandering import assert_same_draws
 import dialact
 from dialact import InputError
 from dialact.models.simulate import separated
+from dialact.settings import Settings
 
 SHORT = {"chains": 2, "sweeps": 60}
 
@@ -147,3 +148,21 @@ def test_predictions_come_back_in_input_order(demo_corpus, demo_fit):
     shuffled, straight = demo_fit.predict(table.iloc[rows]), demo_fit.predict(table)
     np.testing.assert_allclose(shuffled.probabilities, straight.probabilities[rows], atol=1e-5)
     np.testing.assert_allclose(shuffled.unseen, straight.unseen[rows], atol=1e-5)
+
+
+def test_the_default_power_falls_with_the_corpus_unless_it_is_given():
+    def power(size, **given):
+        return Settings.checked("acts", "gibbs", 1, 1, 0, None, given).build_model(size).power
+
+    assert 1 > power(1) > power(3000) > power(1_000_000) > 0.4
+    assert power(1_000_000, power=0.8) == 0.8
+
+
+def test_chains_start_from_the_number_of_clusters_asked_for(demo_corpus):
+    def after_one_sweep(start):
+        fit = dialact.fit(demo_corpus, chains=2, sweeps=1, initial_clusters=start)
+        return fit.draws.trace["num_clusters"][:, 0]
+
+    assert after_one_sweep(1).max() < 25 < after_one_sweep(50).min()
+    with pytest.raises(dialact.InputError, match="only for gibbs"):
+        dialact.fit(demo_corpus, method="vi", initial_clusters=3)
