@@ -5,8 +5,9 @@ ratio to that on the corpus as it is. Everything but the first row runs one chai
 """
 
 import argparse
-import time
+import timeit
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -41,9 +42,9 @@ def variants(data):
 
 def seconds(kernel, sweeps, chains=1, threads=1):
     run = advance(kernel, Run.start(chains, 0), SETTLING)
-    start = time.perf_counter()
-    advance(kernel, run, SETTLING + sweeps, executor=threads)
-    return time.perf_counter() - start
+    # The first pass compiles any capacity that the chains grow into.
+    work = partial(advance, kernel, run, SETTLING + sweeps, executor=threads)
+    return min(timeit.repeat(work, number=1, repeat=2))
 
 
 def main():

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from dialact.inference.compilation import on_cpu
 from dialact.inference.conditionals import resample
 from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.kernel import Snapshot, Statistics
@@ -51,6 +50,12 @@ class State(NamedTuple):
 def capacity_for(num_clusters: int) -> int:
     """Return the least standard number of slots that leaves one free."""
     return _CAPACITIES[bisect_right(_CAPACITIES, num_clusters)]
+
+
+def _with_weights(tables: Tables, weights: Any) -> Tables:
+    """Hold the weights in NumPy, which a compiled call takes in faster than `device_put` does."""
+    copy: Any = np.array(weights, np.float32)
+    return tables._replace(weights=copy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +116,7 @@ class CollapsedGibbs:
         hyper, weights, log_joint = resample(
             rng, self.model, self.data, self._base, tables, state.hyper
         )
-        state = State(tables._replace(weights=on_cpu(weights.astype(np.float32))), hyper)
+        state = State(_with_weights(tables, weights), hyper)
         return state, {"log_joint": log_joint, **hyper.resampled(self.model)}
 
     def labels(self, state: State) -> Int[np.ndarray, " utterance"]:
@@ -170,7 +175,7 @@ class CollapsedGibbs:
             if float(tables.num_clusters) == tables.capacity:
                 larger = capacity_for(tables.capacity)
                 tables = self._count(self._labels(tables), np.asarray(tables.weights), larger)
-            tables, reached = run(tables, np.int32(done))
+            tables, reached = run(_with_weights(tables, tables.weights), np.int32(done))
             done = int(reached)
         return tables
 

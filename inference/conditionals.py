@@ -37,6 +37,8 @@ def resample(
     rows = np.asarray(tables.words)
     totals = rows[data.num_words : data.num_words + data.num_views]
     evidence = Evidence.from_counts(rows[: data.num_words], totals)
+    if model.base == "uniform":
+        evidence = evidence.under_uniform_base(data.views)
     smoothing, likelihood = sample_smoothing(
         rng, hyper.smoothing, model.smoothing_prior, evidence, base, data.views, model.power
     )

@@ -122,6 +122,6 @@ def sample_smoothing(
     def tempered(values: Float[np.ndarray, " view"]) -> Float[np.ndarray, " view"]:
         return power * log_likelihood(evidence, values[views] * base, views)
 
-    cells = np.bincount(views[evidence.words], minlength=len(current))
+    cells = np.bincount(views[evidence.words], evidence.repeats, len(current))
     values, likelihood = metropolis_step(rng, current, prior, tempered, power * cells)
     return values, float(likelihood.sum() / power)

@@ -18,7 +18,7 @@ def view_totals(
     views: Int[np.ndarray, " word"], per_word: Float[np.ndarray, "word *cluster"]
 ) -> Float[np.ndarray, "view *cluster"]:
     """Add up the rows of each view. No view may be without words."""
-    return np.add.reduceat(per_word, np.flatnonzero(np.diff(views, prepend=-1)), axis=0)
+    return np.add.reduceat(per_word, views.searchsorted(np.arange(views[-1] + 1)), axis=0)
 
 
 def transition_counts(

@@ -51,11 +51,15 @@ def word_probability(
 
 
 class Evidence(NamedTuple):
-    """The counts that the likelihood of a partition depends on, without the zeros."""
+    """The counts that the likelihood of a partition depends on, without the zeros.
+
+    Each cell stands for `repeats` cells that add the same to it.
+    """
 
     words: Int[np.ndarray, " cell"]
     counts: Float[np.ndarray, " cell"]
     totals: Float[np.ndarray, "view cluster"]
+    repeats: Int[np.ndarray, " cell"]
 
     @classmethod
     def from_counts(
@@ -63,7 +67,15 @@ class Evidence(NamedTuple):
     ) -> Self:
         """Gather from word counts and their totals by view."""
         cells = np.flatnonzero(counts > 0)
-        return cls(cells // counts.shape[1], counts.take(cells).astype(float), totals.astype(float))
+        words, found = cells // counts.shape[1], counts.take(cells).astype(float)
+        return cls(words, found, totals.astype(float), np.ones_like(words))
+
+    def under_uniform_base(self, views: Int[np.ndarray, " word"]) -> Self:
+        """Keep one cell for each view and whole count, since a view's words are then alike."""
+        keys = views[self.words].astype(np.int64) << 32 | self.counts.astype(np.int64)
+        keys, repeats = np.unique(keys, return_counts=True)
+        words, counts = views.searchsorted(keys >> 32), (keys & 2**32 - 1).astype(float)
+        return self._replace(words=words, counts=counts, repeats=repeats)
 
 
 def log_likelihood(
@@ -73,6 +85,7 @@ def log_likelihood(
     pseudo_totals = view_totals(views, pseudo_counts)[:, None]
     cells = gammaln(evidence.counts + pseudo_counts[evidence.words])
     cells -= gammaln(pseudo_counts)[evidence.words]
+    cells *= evidence.repeats
     normalisers = gammaln(evidence.totals + pseudo_totals) - gammaln(pseudo_totals)
     by_word = np.bincount(evidence.words, cells, len(views))
     return np.asarray(view_totals(views, by_word) - normalisers.sum(axis=1))

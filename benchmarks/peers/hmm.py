@@ -85,7 +85,7 @@ def hmmlearn_iteration(counts, lengths, words, transitions):
 def main():
     saved, repeats = np.load(sys.argv[1]), int(sys.argv[2])
     counts = sparse.csr_array((saved["data"].astype(np.float32), saved["indices"], saved["indptr"]))
-    words = normalised(saved["words"][: counts.shape[1]].T).astype(np.float32)
+    words = normalised(saved["words"][: counts.shape[1]].T.astype(float)).astype(np.float32)
     transitions = normalised(saved["transitions"]).astype(np.float32)
     work = dynamax_work(counts, words, transitions)
     work["hmmlearn_em"] = hmmlearn_iteration(counts, saved["lengths"], words, transitions)

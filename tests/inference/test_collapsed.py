@@ -55,10 +55,9 @@ def test_a_pickled_kernel_carries_a_snapshot_on_to_the_same_draws(name):
     np.testing.assert_equal(copy.snapshot(resumed), kernel.snapshot(unbroken))
 
 
-def test_the_log_joint_of_the_mixture_is_that_of_the_oracle():
-    model = replace(MODELS["dpmm"], base="frequency", power=0.7).fixed(
-        concentration=2, smoothing=0.3
-    )
+@pytest.mark.parametrize("base", ["uniform", "frequency"])
+def test_the_log_joint_of_the_mixture_is_that_of_the_oracle(base):
+    model = replace(MODELS["dpmm"], base=base, power=0.7).fixed(concentration=2, smoothing=0.3)
     kernel = CollapsedGibbs(model, random_dialogues(np.random.default_rng(1)))
     state, statistics = run(kernel, 3)
     expected = oracles.log_joint(model, kernel.data, kernel.labels(state).tolist())

@@ -80,5 +80,5 @@ def test_a_step_keeps_the_joint_distribution(model, num_checked):
 def test_the_test_catches_a_shape_that_is_off_by_one():
     """That is what a lost Jacobian, or a table too many, would do."""
     wrong = {field: GammaPrior(shape + 1, rate) for field, (shape, rate) in FIELDS.items()}
-    found = p_values(HDP_HMM, replace(HDP_HMM, **wrong))
+    found = p_values(HDP_HMM, replace(HDP_HMM, **wrong), num_replicates=500, num_steps=14)
     assert max(found[name] for name in PRIORS) < LEVEL
