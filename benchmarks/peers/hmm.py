@@ -61,6 +61,9 @@ def hmmlearn_iteration(counts, lengths, words, transitions):
     class SparseHMM(BaseHMM):
         """Observations are row numbers, into likelihoods that one product gives for all."""
 
+        def _get_n_fit_scalars_per_param(self):
+            return {"s": self.n_components - 1, "t": self.n_components * (self.n_components - 1)}
+
         def _compute_likelihood(self, rows):
             return self.likelihoods[rows[:, 0]]
 
@@ -85,7 +88,7 @@ def hmmlearn_iteration(counts, lengths, words, transitions):
 def main():
     saved, repeats = np.load(sys.argv[1]), int(sys.argv[2])
     counts = sparse.csr_array((saved["data"].astype(np.float32), saved["indices"], saved["indptr"]))
-    words = normalised(saved["words"][: counts.shape[1]].T.astype(float)).astype(np.float32)
+    words = normalised(saved["words"][: counts.shape[1]].T).astype(np.float32, order="C")
     transitions = normalised(saved["transitions"]).astype(np.float32)
     work = dynamax_work(counts, words, transitions)
     work["hmmlearn_em"] = hmmlearn_iteration(counts, saved["lengths"], words, transitions)
