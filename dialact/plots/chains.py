@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_BINS = 60
 
 PRIOR_UTTERANCES = 1_000_000
-"""How many utterances are seated to draw the prior, within 100 to 1,000 passes of the corpus."""
+"""How many utterances are seated to draw the prior, within 25 to 1,000 passes of the corpus."""
 
 
 def plot_num_clusters(fit: "Fit") -> Plot:
@@ -37,7 +37,7 @@ def plot_num_clusters(fit: "Fit") -> Plot:
         title += ", by chain, with its 95% interval"
     prior = np.empty(0)
     if model is not None and (model.exact or not model.sequential):
-        passes = min(max(PRIOR_UTTERANCES // len(fit.corpus), 100), 1000)
+        passes = min(max(PRIOR_UTTERANCES // len(fit.corpus), 25), 1000)
         prior = prior_num_clusters(model, fit.data, passes)
 
     titles = ["Prior: before seeing any words", title] if len(prior) else [title]

@@ -17,6 +17,7 @@ from dialact.plots.acts import largest_part
 from dialact.plots.canvas import ACT_COLOURS, Plot, act_colour, percent
 from dialact.plots.tree import MAX_LEAVES
 from dialact.report.transcripts import pack
+from dialact.summary import counted
 from dialact.terminal import plain
 
 if TYPE_CHECKING:
@@ -102,10 +103,6 @@ def _asset(name: str) -> str:
     return (resources.files("dialact.report") / "templates" / name).read_text("utf-8")
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _figure(value: float | None, digits: int = 2) -> str:
     return "–" if value is None else f"{value:,.{digits}f}"
 
@@ -119,7 +116,7 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.filters |= {
         "colour": act_colour,
-        "counted": _counted,
+        "counted": counted,
         "figure": _figure,
         "percent": percent,
         "plain": plain,
