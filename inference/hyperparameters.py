@@ -120,7 +120,7 @@ def sample_smoothing(
     """Take a Metropolis step on each view's log smoothing. Also return the new log p(x | z)."""
 
     def tempered(values: Float[np.ndarray, " view"]) -> Float[np.ndarray, " view"]:
-        return power * log_likelihood(evidence, values[views] * base, views)
+        return np.asarray(power * log_likelihood(evidence, values[views] * base, views))
 
     cells = np.bincount(views[evidence.words], evidence.repeats, len(current))
     values, likelihood = metropolis_step(rng, current, prior, tempered, power * cells)
