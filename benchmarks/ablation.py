@@ -7,8 +7,8 @@ import numpy as np
 from scoreboard import add_corpora, header, row, score, with_counts
 
 import dialact
-from dialact.evaluation.act_tree import build_tree
 from dialact.features import Features, learn_encoder
+from dialact.inference.act_tree import build_tree
 
 VIEWS = ("word", "first", "second", "last", "marks", "length", "speaker")
 

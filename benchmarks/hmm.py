@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 
 from dialact.features import Features, learn_encoder
-from dialact.inference import mean_field
-from dialact.inference.ascent import Ascent, starting_factors
-from dialact.inference.blocked import BlockedGibbs
 from dialact.inference.collapsed import CollapsedGibbs
+from dialact.inference.truncated import mean_field
+from dialact.inference.truncated.ascent import Ascent, starting_factors
+from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.models.catalogue import MODELS
 from dialact.readers import read
 

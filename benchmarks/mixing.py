@@ -27,16 +27,16 @@ from numpyro.infer import NUTS, DiscreteHMCGibbs
 from numpyro.infer.hmc import HMCState
 
 import dialact
-from dialact.evaluation.diagnostics import MIN_DRAWS, assess
-from dialact.evaluation.verdict import MAX_RHAT
+from dialact.evaluation.convergence.diagnostics import MIN_DRAWS, assess
+from dialact.evaluation.convergence.verdict import MAX_RHAT
 from dialact.features import Features, learn_encoder
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.driver import run_chains
-from dialact.inference.svi import parameters_of
-from dialact.inference.truncated import TruncatedModel
-from dialact.inference.truncation import DEFAULT_TRUNCATION
+from dialact.inference.truncated.level import DEFAULT_TRUNCATION
+from dialact.inference.truncated.svi import parameters_of
+from dialact.inference.truncated.target import TruncatedModel
 from dialact.models import programs
-from dialact.settings import Settings, default_features
+from dialact.pipeline.settings import Settings, default_features
 
 MODEL_NAMES = ("dpmm", "hdp-hmm", "acts")
 STOCK = {"dpmm": ("NUTS", "DiscreteHMCGibbs"), "hdp-hmm": ("NUTS",), "acts": ()}

@@ -8,9 +8,15 @@ import numpy as np
 import pandas as pd
 
 import dialact
-from dialact.evaluation.higashinaka import Sample, Trial, choose_dialogues, run_trial, take_sample
+from dialact.evaluation.experiments.higashinaka import (
+    Sample,
+    Trial,
+    choose_dialogues,
+    run_trial,
+    take_sample,
+)
 from dialact.features import Features, learn_encoder
-from dialact.inference.executors import run_jobs
+from dialact.inference.running.executors import run_jobs
 from dialact.models.data import Dialogues
 from dialact.reproduction.higashinaka import dialogue_reference
 from dialact.reproduction.journal import fingerprint

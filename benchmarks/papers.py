@@ -14,9 +14,9 @@ import numpy as np
 from tweetopic_peer import add_peer_argument, fit_seconds
 
 import dialact
-from dialact.evaluation.higashinaka import Sample, Trial, run_trial
+from dialact.evaluation.experiments.higashinaka import Sample, Trial, run_trial
 from dialact.features import Features, learn_encoder
-from dialact.inference.crook import CrookSampler
+from dialact.inference.crook.sampler import CrookSampler
 from dialact.models.dishes import CrookModel
 from dialact.reproduction.higashinaka import dialogue_reference
 

@@ -12,14 +12,14 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from dialact.evaluation.partitions import summarise
-from dialact.inference.blocked import BlockedGibbs
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.driver import run_chains
-from dialact.inference.executors import run_jobs
-from dialact.inference.variational import fit_variational
+from dialact.inference.running.executors import run_jobs
+from dialact.inference.truncated.blocked import BlockedGibbs
+from dialact.inference.truncated.variational import fit_variational
 from dialact.models.catalogue import MODELS
 from dialact.models.simulate import separated
-from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS
+from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS
 
 STARTS = {"gibbs": (1, 100), "blocked": (None,), "vi": (None,)}
 

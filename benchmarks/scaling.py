@@ -14,10 +14,10 @@ from scipy import sparse
 
 import dialact
 from dialact.features import Features, learn_encoder
-from dialact.inference.blocked import BlockedGibbs
-from dialact.inference.chains import Run
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.driver import advance
+from dialact.inference.running.chains import Run
+from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 

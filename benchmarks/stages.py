@@ -41,23 +41,23 @@ COMMANDS = {
 }
 
 STAGES = {
-    "saving": {"dialact.storage": ["write_result"], "dialact.files": ["write_csv"]},
+    "saving": {"dialact.store.folders": ["write_result"], "dialact.files": ["write_csv"]},
     "report": {"dialact.report.page": ["render"]},
     "summary": {
-        "dialact.solution": ["summary_partition"],
-        "dialact.evaluation.act_tree": ["build_tree"],
-        "dialact.evaluation.partitions": ["confidence"],
+        "dialact.pipeline.solution": ["summary_partition"],
+        "dialact.inference.act_tree": ["build_tree"],
+        "dialact.evaluation.partitions.summary": ["confidence"],
         "dialact.evaluation.metrics": ["scores"],
-        "dialact.summary": ["summarise_fit"],
+        "dialact.pipeline.summary": ["summarise_fit"],
     },
     "sampling": {
-        "dialact.methods": ["infer"],
-        "dialact.prediction": ["_state_probabilities"],
-        "dialact.evaluation.comparison": ["compare_methods"],
+        "dialact.pipeline.methods": ["infer"],
+        "dialact.pipeline.prediction": ["_state_probabilities"],
+        "dialact.evaluation.experiments.truncation": ["compare_methods"],
     },
     "reading": {
         "dialact.readers.reading": ["as_corpus", "read", "read_table"],
-        "dialact.storage": ["read_result"],
+        "dialact.store.folders": ["read_result"],
     },
     "features": {"dialact.features.encoder": ["learn_encoder", "_views"]},
 }

@@ -24,7 +24,7 @@ import dialact
 from dialact import cli
 from dialact.features import Features, learn_encoder
 from dialact.inference.collapsed import CollapsedGibbs
-from dialact.inference.layout import CHUNK
+from dialact.inference.collapsed.layout import CHUNK
 from dialact.models.catalogue import MODELS
 
 KERNELS = ("crp", "ihmm", "dpmm", "hdp-hmm")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dialact.features import Features
     from dialact.fitting import fit, load, resume
     from dialact.models.errors import InputError
-    from dialact.prediction import Prediction
+    from dialact.pipeline.prediction import Prediction
     from dialact.readers import read
     from dialact.reproduction import reproduce
     from dialact.result import Fit

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from dialact import files, terminal
-from dialact.evaluation import levels
-from dialact.evaluation.comparison import Row, compare_methods, hold_out
+from dialact.evaluation.experiments import sufficiency
+from dialact.evaluation.experiments.truncation import Row, compare_methods, hold_out
 from dialact.features import Features
 from dialact.fitting import sort_options
-from dialact.inference.executors import ExecutorLike, check_executor
+from dialact.inference.running.executors import ExecutorLike, check_executor
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError
-from dialact.problem import pose
-from dialact.settings import Settings, whole_number
+from dialact.pipeline.problem import pose
+from dialact.pipeline.settings import Settings, whole_number
 
 if TYPE_CHECKING:
     from dialact.plots.canvas import Plot
@@ -57,7 +57,7 @@ class Comparison:
         records = []
         for row in self.rows:
             record = {name: x for name, x in vars(row).items() if name != "held_out_by_dialogue"}
-            gap, error = levels.held_out_gap(row, self.rows[0])
+            gap, error = sufficiency.held_out_gap(row, self.rows[0])
             scores = record.pop("scores")
             records.append(record | {"held_out_gap": gap, "held_out_error": error} | scores)
         return pd.DataFrame(records).astype({"truncation": "Int64"})
@@ -65,18 +65,18 @@ class Comparison:
     @property
     def sufficient(self) -> dict[str, int | None]:
         """The level at which truncation stops mattering for each method, or None if all bind."""
-        grouped = levels.by_method(self.rows)
-        return {method: levels.sufficient_level(rows) for method, rows in grouped.items()}
+        grouped = sufficiency.by_method(self.rows)
+        return {method: sufficiency.sufficient_level(rows) for method, rows in grouped.items()}
 
     @property
     def alarms(self) -> list[str]:
         """A sentence for each method whose truncation binds at some level."""
-        return levels.alarms(self.rows)
+        return sufficiency.alarms(self.rows)
 
     @property
     def findings(self) -> list[str]:
         """Where truncation stops mattering, and how the methods then compare, in words."""
-        sentences = levels.findings(self.rows)
+        sentences = sufficiency.findings(self.rows)
         if self.settings.hyperparameters.get("power", MODELS[self.settings.model].power) < 1:
             sentences.append(
                 "This model is tempered, and the truncated methods temper it in a way that only "

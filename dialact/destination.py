@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dialact import storage
 from dialact.files import PathLike
-from dialact.grouping import EditedActs
-from dialact.methods import Execution, Inference, infer
 from dialact.models.errors import InputError
-from dialact.preloading import needed_to_save
-from dialact.problem import Problem
+from dialact.pipeline.grouping import EditedActs
+from dialact.pipeline.methods import Execution, Inference, infer
+from dialact.pipeline.preloading import needed_to_save
+from dialact.pipeline.problem import Problem
 from dialact.result import Fit
+from dialact.store import folders
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Destination:
             raise InputError(
                 f"checkpoint_seconds must be 0 or more, not {self.checkpoint_seconds}."
             )
-        storage.check_free(self.directory, overwrite=self.overwrite)
+        folders.check_free(self.directory, overwrite=self.overwrite)
 
     def earlier_attempt(self, problem: Problem) -> Inference | None:
         """Return how far the same run got before it was killed, and protect any other run."""
         try:
-            checkpoint = storage.read_checkpoint(self.directory)
+            checkpoint = folders.read_checkpoint(self.directory)
         except InputError:
             if not self.overwrite:
                 raise
@@ -61,7 +61,7 @@ class Destination:
         execution: Execution,
     ) -> Fit:
         """Carry the problem's inference on from `earlier`, and save the result."""
-        checkpoints = storage.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
+        checkpoints = folders.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
         preload = needed_to_save(scores=problem.corpus.label_column is not None, report=self.report)
         execution = replace(execution, on_progress=checkpoints, preload=preload)
         inference = infer(problem, earlier, execution)
@@ -81,4 +81,4 @@ class Destination:
         return result
 
     def _holds_another_result(self) -> bool:
-        return not self.extends and Path(self.directory, storage.FIT).exists()
+        return not self.extends and Path(self.directory, folders.FIT).exists()

@@ -5,17 +5,22 @@ from dataclasses import fields, replace
 from difflib import get_close_matches
 from typing import Any
 
-from dialact import storage
 from dialact.destination import Destination
 from dialact.features import Features
 from dialact.files import PathLike
-from dialact.inference.executors import ExecutorLike
-from dialact.methods import Execution, infer, lengthened
+from dialact.inference.running.executors import ExecutorLike
 from dialact.models.errors import InputError
-from dialact.problem import Pins, is_counts, pose
+from dialact.pipeline.methods import Execution, infer, lengthened
+from dialact.pipeline.problem import Pins, is_counts, pose
+from dialact.pipeline.settings import (
+    CHECKPOINT_SECONDS,
+    HYPERPARAMETERS,
+    Settings,
+    default_features,
+)
 from dialact.readers.options import ReadOptions
 from dialact.result import Fit
-from dialact.settings import CHECKPOINT_SECONDS, HYPERPARAMETERS, Settings, default_features
+from dialact.store import folders
 
 
 def fit(
@@ -102,7 +107,7 @@ def fit(
 
 def load(directory: PathLike) -> Fit:
     """Open the fit that was saved in a folder."""
-    return Fit(**storage.read_result(directory))
+    return Fit(**folders.read_result(directory))
 
 
 def resume(
@@ -119,7 +124,7 @@ def resume(
     The run may have been killed or interrupted. With `sweeps`, the new length of each chain, it
     may also have finished.
     """
-    checkpoint = storage.read_checkpoint(directory)
+    checkpoint = folders.read_checkpoint(directory)
     destination = Destination(
         directory, report, checkpoint_seconds, overwrite=True, extends=checkpoint is None
     )

@@ -10,22 +10,23 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
-from dialact import storage
 from dialact.describe import Act, describe_acts
-from dialact.evaluation import metrics, partitions
-from dialact.evaluation.act_tree import build_tree
-from dialact.evaluation.agreement import act_agreement
-from dialact.evaluation.verdict import Diagnosis, diagnose
+from dialact.evaluation import metrics
+from dialact.evaluation.convergence.agreement import act_agreement
+from dialact.evaluation.convergence.verdict import Diagnosis, diagnose
+from dialact.evaluation.partitions import summary
 from dialact.files import PathLike
-from dialact.grouping import ActKey, EditedActs, Grouping, pinned_names
+from dialact.inference.act_tree import build_tree
 from dialact.inference.draws import Draws
-from dialact.inference.executors import ExecutorLike
-from dialact.methods import Execution, Inference, infer, lengthened
-from dialact.prediction import Prediction, assignment_table, predict
-from dialact.problem import Problem
-from dialact.settings import whole_number
-from dialact.solution import Solution, summary_partition
-from dialact.summary import Summary, counted, summarise_fit
+from dialact.inference.running.executors import ExecutorLike
+from dialact.pipeline.grouping import ActKey, EditedActs, Grouping, pinned_names
+from dialact.pipeline.methods import Execution, Inference, infer, lengthened
+from dialact.pipeline.prediction import Prediction, assignment_table, predict
+from dialact.pipeline.problem import Problem
+from dialact.pipeline.settings import whole_number
+from dialact.pipeline.solution import Solution, summary_partition
+from dialact.pipeline.summary import Summary, counted, summarise_fit
+from dialact.store import folders
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -191,7 +192,7 @@ class Fit(Solution):
 
     def save(self, directory: PathLike, *, overwrite: bool = False, report: bool = True) -> None:
         """Write the fit and its outputs to a folder, which `dialact.load` opens again."""
-        storage.write_result(self, directory, overwrite=overwrite, report=report)
+        folders.write_result(self, directory, overwrite=overwrite, report=report)
 
     plot_sizes = _figure("plot_sizes", "the size of each act")
     plot_flow = _figure("plot_flow", "which acts follow which")
@@ -219,8 +220,8 @@ class Fit(Solution):
 
 
 def _confidence(
-    draws: Draws, partition: partitions.PartitionSummary, grouping: Grouping
+    draws: Draws, partition: summary.PartitionSummary, grouping: Grouping
 ) -> Float[np.ndarray, " utterance"]:
     if grouping.num_acts == len(grouping.act_of_state):
         return partition.confidence
-    return partitions.confidence(draws.partitions, grouping.act_of_state[partition.labels])
+    return summary.confidence(draws.partitions, grouping.act_of_state[partition.labels])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from dialact.evaluation.verdict import MIN_ESS, Diagnosis
+from dialact.evaluation.convergence.verdict import MIN_ESS, Diagnosis
 from dialact.inference.draws import Draws
 from dialact.models.catalogue import GammaPrior, Model
 from dialact.models.data import Dialogues

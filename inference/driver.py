@@ -5,11 +5,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from typing import Any
 
-from dialact.inference.chains import Chain, Run
 from dialact.inference.draws import Draws
-from dialact.inference.executors import ExecutorLike, Workers, open_workers, progress_bar
 from dialact.inference.kernel import Kernel
-from dialact.inference.segments import LiveState, Segment, run_segment
+from dialact.inference.running.chains import Chain, Run
+from dialact.inference.running.executors import ExecutorLike, Workers, open_workers, progress_bar
+from dialact.inference.running.segments import LiveState, Segment, run_segment
 from dialact.models.errors import InputError
 
 LOCAL_SEGMENT = (0.2, 1)

@@ -7,10 +7,10 @@ import numpy as np
 from jaxtyping import Array, Int, PRNGKeyArray
 from numpyro.infer.mcmc import MCMCKernel
 
-from dialact.inference.collapsed import CollapsedGibbs, State, capacity_for
-from dialact.inference.compilation import padded
+from dialact.inference.collapsed.gibbs import CollapsedGibbs, State, capacity_for
 from dialact.inference.draws import partition_statistics
 from dialact.inference.kernel import Statistics
+from dialact.inference.xla import padded
 from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
 

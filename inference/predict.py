@@ -7,8 +7,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.special import digamma
 
-from dialact.inference.hyperparameters import Hyperparameters
-from dialact.inference.parameters import (
+from dialact.inference.hmm.parameters import (
     Counts,
     Parameters,
     pinned_states,
@@ -16,7 +15,8 @@ from dialact.inference.parameters import (
     transition_pseudo_counts,
     word_probabilities,
 )
-from dialact.inference.passes import Passes
+from dialact.inference.hmm.sharding import Passes
+from dialact.inference.hyperparameters import Hyperparameters
 from dialact.models.catalogue import Model
 from dialact.models.data import FREE, Dialogues
 from dialact.models.emission import base_measure

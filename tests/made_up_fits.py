@@ -7,11 +7,11 @@ import pandas as pd
 from made_up_draws import CASES, draws_of
 
 from dialact.features import Features
-from dialact.methods import Inference
 from dialact.models.counts import relabel_by_size
-from dialact.problem import pose
+from dialact.pipeline.methods import Inference
+from dialact.pipeline.problem import pose
+from dialact.pipeline.settings import Settings
 from dialact.result import Fit
-from dialact.settings import Settings
 
 AWKWARD = [
     "</script><script>window.broken = true</script>",

@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Apply the changes, list the acts, and save them if asked."""
-    from dialact.storage import check_free
-    from dialact.summary import act_listing
+    from dialact.pipeline.summary import act_listing
+    from dialact.store.folders import check_free
 
     groups = [*map(_named_group, args.name), *map(_merged_group, args.merge)]
     output = args.output or (args.directory if args.overwrite else None)

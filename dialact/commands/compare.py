@@ -17,7 +17,7 @@ from dialact.commands.input_flags import add_input_arguments, input_options
 from dialact.files import refuse_existing
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError
-from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS
+from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS
 from dialact.terminal import plain
 
 

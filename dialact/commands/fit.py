@@ -17,7 +17,7 @@ from dialact.commands.hyperparameter_flags import (
     hyperparameter_options,
 )
 from dialact.commands.input_flags import add_input_arguments, input_options
-from dialact.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS, METHODS
+from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS, METHODS
 from dialact.terminal import plain
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> None:
 
 def show(fit: "Fit", directory: str, report: bool) -> None:
     """Print a saved fit's summary and what to do with it. An interrupted one exits as such."""
-    from dialact.storage import CHECKPOINT
+    from dialact.store.folders import CHECKPOINT
 
     folder = plain(shlex.quote(directory))
     print(fit.summary(), end="\n\n")

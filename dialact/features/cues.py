@@ -6,11 +6,11 @@ import numpy as np
 import regex
 from jaxtyping import Int
 from scipy import sparse
-from scipy.special import xlogy
 
 from dialact.corpus import Corpus
 from dialact.features.tokens import Tokens, number
 from dialact.features.views import View
+from dialact.models.information import total_entropy, total_information
 
 COMMON_WORDS = 100
 HEAD, TAIL = 8, 4
@@ -64,10 +64,9 @@ def _roles(corpus: Corpus, words: View) -> View:
 
 def _information_share(table: sparse.csr_array) -> float:
     """Return the share of the rows' entropy that the column gives away, beyond chance."""
-
-    def entropy(counts: np.ndarray) -> float:
-        return float(xlogy(counts.sum(), counts.sum()) - xlogy(counts, counts).sum())
-
     cells = table.toarray()
-    rows, chance = entropy(cells.sum(axis=1)), np.prod(np.array(cells.shape) - 1) / 2
-    return float((rows + entropy(cells.sum(axis=0)) - entropy(cells) - chance) / max(rows, 1))
+    rows = cells.sum(axis=1)
+    # Independent rows and columns show half a nat for each degree of freedom.
+    chance = np.prod(np.array(cells.shape) - 1) / 2 / np.log(2)
+    information = total_information(rows, cells.sum(axis=0), cells)
+    return float((information - chance) / max(total_entropy(rows), 1))

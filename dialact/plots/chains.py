@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from dialact.evaluation.diagnostics import MIN_DRAWS
-from dialact.evaluation.distances import chain_distances
-from dialact.evaluation.posterior import posterior_names, to_datatree
+from dialact.evaluation.convergence.diagnostics import MIN_DRAWS
+from dialact.evaluation.convergence.wording import quantity_name
+from dialact.evaluation.datatree import posterior_names, to_datatree
+from dialact.evaluation.partitions.distances import chain_distances
 from dialact.evaluation.prior import prior_num_clusters
-from dialact.evaluation.wording import quantity_name
 from dialact.inference.draws import Draws
 from dialact.models.errors import InputError
 from dialact.plots.canvas import INK, RULE, WASH, Plot, chain_colour, note, panels, sheet, write

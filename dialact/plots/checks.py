@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def plot_checks(fit: "Fit", num_replicates: int = 100, seed: int = 0) -> Plot:
     """Draw each statistic of the corpus (line) against corpora simulated from the fit (bars)."""
-    from dialact.evaluation.predictive import predictive_checks
+    from dialact.evaluation.checks.replicates import predictive_checks
 
     if fit.model is None:
         raise InputError(f"The model {fit.settings.model} cannot simulate a corpus to check.")

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from dialact.evaluation.levels import NAMES
-from dialact.inference.truncation import MOST_LAST_STICK
+from dialact.evaluation.experiments.sufficiency import NAMES
+from dialact.inference.truncated.level import MOST_LAST_STICK
 from dialact.plots.canvas import CHAIN_COLOURS, FONT_SIZE, INK, MUTED, RULE, Plot
 
 _COLOURS = {"blocked": CHAIN_COLOURS[0], "vi": CHAIN_COLOURS[1]}

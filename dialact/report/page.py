@@ -11,13 +11,13 @@ import regex
 from markupsafe import Markup
 
 from dialact import __version__, plots
+from dialact.evaluation.convergence.wording import quantity_name
 from dialact.evaluation.metrics import SCORE_NAMES
-from dialact.evaluation.wording import quantity_name
+from dialact.pipeline.summary import counted
 from dialact.plots.acts import largest_part
 from dialact.plots.canvas import ACT_COLOURS, Plot, act_colour, percent
 from dialact.plots.tree import MAX_LEAVES
 from dialact.report.transcripts import pack
-from dialact.summary import counted
 from dialact.terminal import plain
 
 if TYPE_CHECKING:

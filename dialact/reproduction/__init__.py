@@ -9,7 +9,7 @@ from typing import Any
 from dialact import datasets
 from dialact.corpus import Corpus
 from dialact.files import PathLike
-from dialact.inference.executors import ExecutorLike, progress_bar
+from dialact.inference.running.executors import ExecutorLike, progress_bar
 from dialact.models.errors import InputError
 from dialact.readers import as_corpus
 from dialact.reproduction.crook import CrookStudy

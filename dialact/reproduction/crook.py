@@ -9,7 +9,13 @@ import pandas as pd
 
 from dialact.corpus import Corpus
 from dialact.describe import describe_acts
-from dialact.evaluation.crook import MIXED, OPEN_SETTINGS, Conversations, CrookRun, run_crook
+from dialact.evaluation.experiments.crook import (
+    MIXED,
+    OPEN_SETTINGS,
+    Conversations,
+    CrookRun,
+    run_crook,
+)
 from dialact.features import Features, learn_encoder
 from dialact.models.dishes import CrookModel
 from dialact.plots.canvas import Plot

@@ -9,7 +9,7 @@ import pandas as pd
 from jaxtyping import Int
 
 from dialact.corpus import Corpus
-from dialact.evaluation.higashinaka import (
+from dialact.evaluation.experiments.higashinaka import (
     FEATURE_SETS,
     METHODS,
     Sample,

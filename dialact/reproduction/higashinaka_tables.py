@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dialact.evaluation.higashinaka import FEATURE_SETS, METHODS, SIGNIFICANCE, beats, t_test
+from dialact.evaluation.experiments.higashinaka import (
+    FEATURE_SETS,
+    METHODS,
+    SIGNIFICANCE,
+    beats,
+    t_test,
+)
 from dialact.evaluation.metrics import SCORE_NAMES
 from dialact.reproduction.document import Bold, Cell, Section
 

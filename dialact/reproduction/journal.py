@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dialact.files import to_json, write_json
-from dialact.inference.executors import ExecutorLike, run_jobs
+from dialact.inference.running.executors import ExecutorLike, run_jobs
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 

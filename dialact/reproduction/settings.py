@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
-from dialact.evaluation.higashinaka import FEATURE_SETS
+from dialact.evaluation.experiments.higashinaka import FEATURE_SETS
 from dialact.models.dishes import CrookModel
 from dialact.models.errors import InputError
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from dialact.evaluation import act_tree
-from dialact.evaluation.act_tree import build_tree
+from dialact.inference import act_tree
+from dialact.inference.act_tree import build_tree
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dialact.evaluation import levels
-from dialact.evaluation.comparison import Row, held_out_log_predictive, hold_out
+from dialact.evaluation.experiments import sufficiency
+from dialact.evaluation.experiments.truncation import Row, held_out_log_predictive, hold_out
 from dialact.inference.draws import Draws
 from dialact.inference.predict import log_predictive
 from dialact.models.catalogue import MODELS
@@ -35,24 +35,24 @@ def row(level, *, gain=0.0, noise=0.0, method="vi", **fields):
     ],
 )
 def test_truncation_stops_mattering_where_no_higher_level_changes_the_answer(rows, expected):
-    assert levels.sufficient_level(rows) == expected
+    assert sufficiency.sufficient_level(rows) == expected
 
 
 def test_findings_name_the_level_or_ask_for_a_higher_one():
     rows = [replace(BASE, chains_disagree=True), row(8, method="blocked", binds=True)]
     rows += [row(8, gain=-0.2), row(16, gain=-0.2)]
-    blocked, variational, chains = levels.findings(rows)
+    blocked, variational, chains = sufficiency.findings(rows)
     assert "Compare again with 16" in blocked
     assert "stops mattering at 8" in variational
     assert "predicts worse (-0.200" in variational
     assert "collapsed Gibbs disagree" in chains
-    (alarm,) = levels.alarms(rows)
+    (alarm,) = sufficiency.alarms(rows)
     assert "blocked Gibbs at 8" in alarm
 
 
 def test_findings_tell_an_unconfirmed_level_from_one_that_a_higher_level_improves_on():
     rows = [BASE, row(8, method="blocked", binds=True), row(16, method="blocked")]
-    blocked, variational = levels.findings([*rows, row(8), row(16, gain=0.1)])
+    blocked, variational = sufficiency.findings([*rows, row(8), row(16, gain=0.1)])
     assert "does not bind at 16, but no higher level" in blocked
     assert "does not bind at 8, but 16, the highest tried, still changes" in variational
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from dialact.evaluation import crook_measures as measures
-from dialact.evaluation.crook import MIXED, Conversations, cluster_speakers
+from dialact.evaluation.experiments import crook_measures as measures
+from dialact.evaluation.experiments.crook import MIXED, Conversations, cluster_speakers
 from dialact.models.data import Dialogues
 
 

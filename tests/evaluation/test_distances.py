@@ -4,7 +4,7 @@ import numpy as np
 import oracles
 import pytest
 
-from dialact.evaluation.distances import chain_distances, variation_of_information
+from dialact.evaluation.partitions.distances import chain_distances, variation_of_information
 
 
 @pytest.mark.parametrize("num_clusters", [1, 3, 127])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dialact.evaluation.higashinaka import (
+from dialact.evaluation.experiments.higashinaka import (
     PaperRule,
     Sample,
     Trial,

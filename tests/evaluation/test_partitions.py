@@ -8,9 +8,8 @@ import pytest
 from partition_draws import disagreeing_chains
 from sklearn.metrics import adjusted_rand_score
 
-from dialact.evaluation import consensus, overlaps
-from dialact.evaluation.overlaps import Ensemble, Overlaps
-from dialact.evaluation.partitions import confidence, summarise
+from dialact.evaluation.partitions import confidence, consensus, overlaps, summarise
+from dialact.evaluation.partitions.overlaps import Ensemble, Overlaps
 from dialact.models.data import FREE
 
 SALSO = json.loads((Path(__file__).parent / "salso" / "reference.json").read_text())

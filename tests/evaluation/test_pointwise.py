@@ -7,8 +7,8 @@ import oracles
 import pytest
 from made_up_draws import draws_of
 
-from dialact.evaluation import pointwise
-from dialact.evaluation.pointwise import log_likelihood_tree, log_likelihoods
+from dialact.evaluation.checks import pointwise
+from dialact.evaluation.checks.pointwise import log_likelihood_tree, log_likelihoods
 from dialact.inference.predict import log_predictive
 from dialact.models.catalogue import MODELS, Model
 from dialact.models.data import Dialogues

@@ -5,8 +5,8 @@ import pytest
 from made_up_draws import draws_of
 from sklearn.metrics import mutual_info_score
 
-from dialact.evaluation import discrepancies
-from dialact.evaluation.predictive import Check, check_table, predictive_checks
+from dialact.evaluation.checks import discrepancies
+from dialact.evaluation.checks.replicates import Check, check_table, predictive_checks
 from dialact.models import simulate
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues

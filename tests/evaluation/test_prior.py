@@ -5,8 +5,8 @@ import pytest
 from made_up_draws import CASES, draws_of
 from scipy.special import gammaln
 
+from dialact.evaluation.convergence.verdict import diagnose
 from dialact.evaluation.prior import prior_num_clusters, sensitivity
-from dialact.evaluation.verdict import diagnose
 from dialact.models.catalogue import MODELS, GammaPrior
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError

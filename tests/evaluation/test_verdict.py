@@ -5,10 +5,10 @@ import pytest
 from arviz_stats import ess, rhat
 from made_up_draws import CASES, draws_of, noise
 
-from dialact.evaluation.agreement import ActAgreement, act_agreement, matched_share
-from dialact.evaluation.diagnostics import assess
-from dialact.evaluation.posterior import to_datatree
-from dialact.evaluation.verdict import diagnose
+from dialact.evaluation.convergence.agreement import ActAgreement, act_agreement, matched_share
+from dialact.evaluation.convergence.diagnostics import assess
+from dialact.evaluation.convergence.verdict import diagnose
+from dialact.evaluation.datatree import to_datatree
 from dialact.models.catalogue import MODELS
 from dialact.models.simulate import separated
 

@@ -10,7 +10,8 @@ import pytest
 from wandering import assert_same_draws
 
 import dialact
-from dialact import cli, storage
+from dialact import cli
+from dialact.store import folders
 
 needs_signals = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -106,7 +107,7 @@ def await_checkpoint(process, folder):
     deadline = time.monotonic() + 300
     while time.monotonic() < deadline:
         assert process.poll() is None, process.communicate()
-        checkpoint = storage.read_checkpoint(folder)
+        checkpoint = folders.read_checkpoint(folder)
         if checkpoint and checkpoint[1].run.num_sweeps:
             return
         time.sleep(0.1)
@@ -125,7 +126,7 @@ def test_a_run_survives_being_killed_and_then_interrupted(
     first.kill()
     assert first.wait() == -signal.SIGKILL
 
-    checkpoint = tmp_path / storage.CHECKPOINT
+    checkpoint = tmp_path / folders.CHECKPOINT
     killed_at = checkpoint.stat().st_mtime_ns
     second = start_command("resume", tmp_path, *running)
     while checkpoint.stat().st_mtime_ns == killed_at:
@@ -140,4 +141,4 @@ def test_a_run_survives_being_killed_and_then_interrupted(
     assert run["interrupted"]
     unbroken = dialact.fit(demo_corpus, chains=2, sweeps=run["sweeps_drawn"])
     assert_same_draws(dialact.load(tmp_path).draws, unbroken.draws)
-    assert {path.name for path in tmp_path.iterdir()} < set(storage.RESULT_FILES)
+    assert {path.name for path in tmp_path.iterdir()} < set(folders.RESULT_FILES)

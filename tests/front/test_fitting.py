@@ -10,7 +10,7 @@ from wandering import assert_same_draws
 import dialact
 from dialact import InputError
 from dialact.models.simulate import separated
-from dialact.settings import Settings
+from dialact.pipeline.settings import Settings
 
 SHORT = {"chains": 2, "sweeps": 60}
 

@@ -7,7 +7,7 @@ import pytest
 import dialact
 from dialact import InputError
 from dialact.evaluation.metrics import scores
-from dialact.grouping import Grouping
+from dialact.pipeline.grouping import Grouping
 
 
 def test_cuts_give_any_number_of_acts_and_are_nested(demo_fit):

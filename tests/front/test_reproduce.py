@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import dialact
-from dialact.evaluation.higashinaka import run_trial
+from dialact.evaluation.experiments.higashinaka import run_trial
 from dialact.models.errors import InputError
 from dialact.reproduction import higashinaka, higashinaka_tables
 

@@ -11,8 +11,9 @@ import xarray
 from wandering import assert_same_draws
 
 import dialact
-from dialact import InputError, archive, storage
+from dialact import InputError
 from dialact.inference import driver
+from dialact.store import archive, folders
 
 FIXTURES = Path(__file__).parent / "saved"
 
@@ -38,7 +39,7 @@ def test_a_loaded_fit_is_the_one_that_was_saved(demo_fit, saved):
 
 
 def test_the_outputs_open_without_dialact(demo_fit, saved):
-    assert set(contents(saved)) == set(storage.RESULT_FILES)
+    assert set(contents(saved)) == set(folders.RESULT_FILES)
     table = pd.read_csv(saved / "assignments.csv")
     assert list(table) == ["dialogue", "speaker", "text", "cluster", "confidence", "act"]
     np.testing.assert_array_equal(table["cluster"], demo_fit.labels)
@@ -82,7 +83,7 @@ def test_overwriting_drops_the_stale_report_and_spares_other_files(demo_fit, sav
     folder = shutil.copytree(saved, tmp_path / "copy")
     (folder / "notes.txt").write_text("mine")
     demo_fit.cut(2).save(folder, overwrite=True, report=False)
-    assert set(contents(folder)) == {*storage.RESULT_FILES, "notes.txt"} - {"report.html"}
+    assert set(contents(folder)) == {*folders.RESULT_FILES, "notes.txt"} - {"report.html"}
     assert dialact.load(folder).num_acts == 2
 
 
@@ -91,7 +92,7 @@ def test_a_save_that_fails_leaves_the_old_result_whole(demo_fit, saved, monkeypa
         raise OSError("No space left on device")
 
     before = contents(saved)
-    monkeypatch.setattr(storage, "write_json", full_disk)
+    monkeypatch.setattr(folders, "write_json", full_disk)
     with pytest.raises(OSError, match="No space"):
         demo_fit.cut(2).save(saved, overwrite=True, report=False)
     assert contents(saved) == before
@@ -160,16 +161,16 @@ def stop_early(monkeypatch):
     """Make the next run raise an exception once every chain has a few sweeps."""
 
     def arrange(exception):
-        checkpoint = storage.Checkpoints.__call__
+        checkpoint = folders.Checkpoints.__call__
 
         def stop(self, inference):
             if inference.run.num_sweeps >= 4:
-                monkeypatch.setattr(storage.Checkpoints, "__call__", checkpoint)
+                monkeypatch.setattr(folders.Checkpoints, "__call__", checkpoint)
                 self.write(inference)
                 raise exception
 
         monkeypatch.setattr(driver, "LOCAL_SEGMENT", (0.0, 2))
-        monkeypatch.setattr(storage.Checkpoints, "__call__", stop)
+        monkeypatch.setattr(folders.Checkpoints, "__call__", stop)
 
     return arrange
 
@@ -209,7 +210,7 @@ def test_after_a_crash_only_the_same_run_carries_on(
         dialact.fit(demo_corpus.table[1:], **options)
     monkeypatch.setattr("dialact.inference.collapsed.CollapsedGibbs.init", pytest.fail)
     assert_same_draws(dialact.fit(demo_corpus, **options).draws, demo_fit.draws)
-    assert not (tmp_path / storage.CHECKPOINT).exists()
+    assert not (tmp_path / folders.CHECKPOINT).exists()
 
 
 @pytest.mark.parametrize("version", range(1, archive.FORMAT_VERSION + 1))

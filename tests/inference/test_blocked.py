@@ -17,10 +17,11 @@ from scipy.special import digamma
 from sklearn.metrics import adjusted_rand_score
 from truncated_oracle import VIEWS, WORDS
 
-from dialact.inference import blocked, hyperparameters, sticks
-from dialact.inference.blocked import BlockedGibbs
+from dialact.inference import hyperparameters
 from dialact.inference.driver import run_chains
-from dialact.inference.truncation import truncation_binds, with_room
+from dialact.inference.truncated import blocked, sticks
+from dialact.inference.truncated.blocked import BlockedGibbs
+from dialact.inference.truncated.level import truncation_binds, with_room
 from dialact.models.catalogue import MODELS, GammaPrior
 from dialact.models.errors import InputError
 from dialact.models.simulate import separated

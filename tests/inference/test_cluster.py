@@ -8,9 +8,9 @@ import pytest
 from wandering import Wandering, assert_same_draws
 
 from dialact.inference import driver
-from dialact.inference.chains import Run
 from dialact.inference.driver import advance, run_chains
-from dialact.inference.executors import run_jobs
+from dialact.inference.running.chains import Run
+from dialact.inference.running.executors import run_jobs
 
 distributed = pytest.importorskip("distributed")
 

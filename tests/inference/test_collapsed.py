@@ -8,11 +8,11 @@ import oracles
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from dialact.inference import collapsed
-from dialact.inference.collapsed import CollapsedGibbs, capacity_for
-from dialact.inference.compilation import draw
-from dialact.inference.sweep import log_emission, sweep
-from dialact.inference.tables import one_hot
+from dialact.inference.collapsed import gibbs
+from dialact.inference.collapsed.gibbs import CollapsedGibbs, capacity_for
+from dialact.inference.collapsed.sweep import log_emission, sweep
+from dialact.inference.collapsed.tables import one_hot
+from dialact.inference.xla import draw
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 from dialact.models.emission import urn_count
@@ -93,7 +93,7 @@ def test_separated_clusters_are_found_from_few_and_from_many(name, start):
 
 
 def test_a_runaway_past_the_limit_is_refused_aloud(monkeypatch):
-    monkeypatch.setattr(collapsed, "MAX_STATES", 48)
+    monkeypatch.setattr(gibbs, "MAX_STATES", 48)
     data = Dialogues.from_lists([[[word] * 8 for word in range(120)]], 120)
     with pytest.raises(InputError, match="running away"):
         run(CollapsedGibbs(MODELS["ihmm"], data), 1)

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 from dialact.evaluation.metrics import scores
-from dialact.inference import crook
-from dialact.inference.crook import CrookSampler
-from dialact.inference.crook_moves import move_customers
+from dialact.inference.crook import sampler
+from dialact.inference.crook.moves import move_customers
+from dialact.inference.crook.sampler import CrookSampler
 from dialact.inference.driver import run_chains
 from dialact.models.data import Dialogues
 from dialact.models.dishes import CrookModel, draw_log_dish
@@ -92,7 +92,9 @@ def test_sampler_matches_a_plain_reading_of_the_paper(expected):
 
 
 def test_reference_catches_new_dishes_that_ignore_their_customer(expected, monkeypatch):
-    monkeypatch.setattr(crook, "draw_log_dish", lambda rng, _: draw_log_dish(rng, np.full(3, 0.5)))
+    monkeypatch.setattr(
+        sampler, "draw_log_dish", lambda rng, _: draw_log_dish(rng, np.full(3, 0.5))
+    )
     assert agreement(expected, num_returns=3) < LEVEL
 
 

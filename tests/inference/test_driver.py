@@ -7,11 +7,11 @@ import pytest
 from wandering import Wandering, assert_same_draws
 
 from dialact.inference import driver
-from dialact.inference.chains import MAX_KEPT, Run, kept_sweeps
 from dialact.inference.draws import partition_statistics
 from dialact.inference.driver import Interrupted, advance, run_chains
-from dialact.inference.executors import run_jobs
-from dialact.inference.segments import sweep_rng
+from dialact.inference.running.chains import MAX_KEPT, Run, kept_sweeps
+from dialact.inference.running.executors import run_jobs
+from dialact.inference.running.segments import sweep_rng
 from dialact.models.counts import relabel_by_size
 from dialact.models.errors import InputError
 

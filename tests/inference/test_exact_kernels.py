@@ -10,8 +10,7 @@ import numpy as np
 import oracles
 import pytest
 
-from dialact.inference import collapsed, conditionals
-from dialact.inference.collapsed import CollapsedGibbs
+from dialact.inference.collapsed import CollapsedGibbs, conditionals, gibbs
 from dialact.models import seating
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
@@ -74,14 +73,14 @@ def test_pins_condition_the_posterior(model):
 
 @pytest.mark.parametrize("model", [DPMM, HDP_HMM])
 def test_growing_and_shrinking_leave_the_posterior_alone(model, monkeypatch):
-    monkeypatch.setattr(collapsed, "capacity_for", lambda clusters: 3 if clusters < 3 else 8)
-    monkeypatch.setattr(collapsed, "_SPARE_SLOTS", 0)
-    monkeypatch.setattr(collapsed, "_SMALL_CORPUS", 0)
+    monkeypatch.setattr(gibbs, "capacity_for", lambda clusters: 3 if clusters < 3 else 8)
+    monkeypatch.setattr(gibbs, "_SPARE_SLOTS", 0)
+    monkeypatch.setattr(gibbs, "_SMALL_CORPUS", 0)
     assert p_value(CollapsedGibbs(model, WORDS), thinning=2) > LEVEL
 
 
 def test_the_oracle_catches_counts_that_are_not_raised_within_an_utterance(monkeypatch):
-    monkeypatch.setattr(collapsed, "urn_count", collapsed.paper_count)
+    monkeypatch.setattr(gibbs, "urn_count", gibbs.paper_count)
     assert p_value(CollapsedGibbs(DPMM, WORDS, split_merge=False), thinning=1) < LEVEL
 
 
@@ -90,7 +89,7 @@ def test_the_oracle_catches_a_missing_self_transition_correction(monkeypatch):
         near = room.neighbours._replace(same_row=0 * room.sizes)
         return seating.direct_assignment(room._replace(neighbours=near), prior)
 
-    monkeypatch.setattr(collapsed, "seating_rule", lambda model: uncorrected)
+    monkeypatch.setattr(gibbs, "seating_rule", lambda model: uncorrected)
     assert p_value(CollapsedGibbs(SPARSE, RUNS, split_merge=False)) < LEVEL
 
 

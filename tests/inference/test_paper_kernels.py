@@ -12,8 +12,7 @@ import numpy as np
 import oracles
 import pytest
 
-from dialact.inference import collapsed
-from dialact.inference.collapsed import CollapsedGibbs
+from dialact.inference.collapsed import CollapsedGibbs, gibbs
 from dialact.models import seating
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
@@ -86,9 +85,9 @@ def test_a_sweep_follows_the_papers_formulas(model, start):
 
 
 def test_the_oracle_catches_the_exact_emission_term(monkeypatch):
-    arrange = collapsed.arrange
-    monkeypatch.setattr(collapsed, "arrange", lambda data, exact: arrange(data, True))
-    monkeypatch.setattr(collapsed, "paper_count", collapsed.urn_count)
+    arrange = gibbs.arrange
+    monkeypatch.setattr(gibbs, "arrange", lambda data, exact: arrange(data, True))
+    monkeypatch.setattr(gibbs, "paper_count", gibbs.urn_count)
     assert p_value(CRP, [0, 0, 0, 1, 1, 2]) < LEVEL
 
 
@@ -97,7 +96,7 @@ def test_the_oracle_catches_a_missing_next_factor(monkeypatch):
         near = room.neighbours._replace(has_next=False)
         return seating.infinite_hmm(room._replace(neighbours=near), prior)
 
-    monkeypatch.setattr(collapsed, "seating_rule", lambda model: shortsighted)
+    monkeypatch.setattr(gibbs, "seating_rule", lambda model: shortsighted)
     assert p_value(IHMM, [0, 0, 0, 1, 1, 2]) < LEVEL
 
 

@@ -13,9 +13,9 @@ from scipy import stats
 from scipy.special import logsumexp
 from truncated_oracle import VIEWS
 
-from dialact.inference import lanes
-from dialact.inference.parameters import Counts, Parameters
-from dialact.inference.passes import Passes
+from dialact.inference.hmm import packing
+from dialact.inference.hmm.parameters import Counts, Parameters
+from dialact.inference.hmm.sharding import Passes
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 
@@ -85,7 +85,7 @@ def uneven(rng, lengths):
 def test_packing_keeps_every_token_and_every_dialogue_whole(seed):
     rng = np.random.default_rng(seed)
     data = uneven(rng, 1 + (rng.pareto(0.8, rng.integers(1, 60)) * 3).astype(int).clip(max=500))
-    blocks, places = lanes.pack(data, int(rng.integers(1, 4)), 16, 4)
+    blocks, places = packing.pack(data, int(rng.integers(1, 4)), 16, 4)
     counts = np.zeros((sum(block.entries.size for block in blocks), data.num_words), int)
     strides, first = np.zeros(len(counts), int), 0
     for block in blocks:
@@ -94,7 +94,7 @@ def test_packing_keeps_every_token_and_every_dialogue_whole(seed):
             strides[first : first + entries.size] = entries.shape[1]
             first += entries.size
     entries = np.concatenate([block.entries.ravel() for block in blocks])
-    assert np.sum(entries != lanes.PADDING) == data.num_utterances
+    assert np.sum(entries != packing.PADDING) == data.num_utterances
     np.testing.assert_array_equal(entries[places] == 0, data.starts)
     np.testing.assert_array_equal(counts[places], data.counts().toarray())
     following = ~data.starts[1:]
@@ -103,25 +103,25 @@ def test_packing_keeps_every_token_and_every_dialogue_whole(seed):
 
 def test_one_very_long_dialogue_does_not_pad_the_short_ones():
     data = uneven(np.random.default_rng(0), [30_000] + [10] * 3000)
-    blocks, _ = lanes.pack(data, 1, 512, 8)
+    blocks, _ = packing.pack(data, 1, 512, 8)
     assert sum(block.entries.size for block in blocks) < 1.2 * data.num_utterances
 
 
 def test_corpora_of_different_sizes_share_one_shape():
     rng = np.random.default_rng(0)
     corpora = [uneven(rng, rng.integers(1, 400, size)) for size in (20, 33, 300)]
-    blocks = [block for data in corpora for block in lanes.pack(data, 1, 512, 8)[0]]
+    blocks = [block for data in corpora for block in packing.pack(data, 1, 512, 8)[0]]
     assert len({tuple(array.shape for array in block) for block in blocks}) == 1
 
 
 SHARDED = """
 import jax
 import numpy as np
-from dialact.inference.blocked import BlockedGibbs
+from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.inference.driver import run_chains
-from dialact.inference.passes import Passes
+from dialact.inference.hmm.sharding import Passes
 from dialact.inference.predict import posterior_mean
-from dialact.inference.variational import fit_variational
+from dialact.inference.truncated.variational import fit_variational
 from dialact.models.catalogue import MODELS
 from dialact.models.simulate import separated
 

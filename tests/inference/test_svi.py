@@ -11,9 +11,9 @@ from numpyro.infer import SVI, TraceMeanField_ELBO
 from numpyro.optim import Adam
 from sklearn.metrics import adjusted_rand_score
 
-from dialact.inference import svi
 from dialact.inference.guide import centre_of, conjugate_guide
-from dialact.inference.truncated import TruncatedModel
+from dialact.inference.truncated import svi
+from dialact.inference.truncated.target import TruncatedModel
 from dialact.models.catalogue import MODELS
 from dialact.models.data import FREE
 from dialact.models.errors import InputError

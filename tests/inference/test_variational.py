@@ -7,11 +7,11 @@ import truncated_oracle
 from sklearn.metrics import adjusted_rand_score
 from truncated_oracle import VIEWS, WORDS
 
-from dialact.inference import mean_field, sticks
-from dialact.inference.ascent import Ascent, starting_factors
-from dialact.inference.truncated import TruncatedModel
-from dialact.inference.truncation import truncation_binds
-from dialact.inference.variational import fit_variational
+from dialact.inference.truncated import mean_field, sticks
+from dialact.inference.truncated.ascent import Ascent, starting_factors
+from dialact.inference.truncated.level import truncation_binds
+from dialact.inference.truncated.target import TruncatedModel
+from dialact.inference.truncated.variational import fit_variational
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError

@@ -8,7 +8,7 @@ from pathlib import Path
 from shutil import move
 
 import dialact
-from dialact.archive import FORMAT_VERSION
+from dialact.store.archive import FORMAT_VERSION
 
 if __name__ == "__main__":
     folder = Path(__file__).parent / f"format-{FORMAT_VERSION}"

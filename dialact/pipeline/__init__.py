@@ -1,0 +1,1 @@
+"""The stages of a fit: settings, problem, method, solution, and what is read from them."""

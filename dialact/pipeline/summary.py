@@ -1,0 +1,155 @@
+"""A fit's summary: the content of ``summary.json``, and the short account that a terminal shows."""
+
+import platform
+import textwrap
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from dialact.files import to_json
+from dialact.models.data import FREE
+from dialact.pipeline.settings import VARIATIONAL
+from dialact.terminal import plain, table
+
+if TYPE_CHECKING:
+    from dialact.result import Fit
+
+WIDTH = 100
+LARGEST_SHOWN = 10
+
+
+class Summary(dict[str, Any]):
+    """The content of ``summary.json``. It prints as a short account."""
+
+    def __repr__(self) -> str:
+        paragraphs = [
+            _wrapped(_describe_run(self), *self["notes"]),
+            _wrapped(*_finding(self)),
+            act_listing(self["acts"], LARGEST_SHOWN),
+            _wrapped(*_scores(self)),
+        ]
+        return "\n\n".join(filter(None, paragraphs))
+
+
+def summarise_fit(fit: "Fit") -> Summary:
+    """Gather a fit's settings, findings, diagnostics and scores as strict JSON values."""
+    data, diagnosis = fit.data, fit.diagnosis
+    model = fit.settings.build_model(data.num_utterances) if fit.model is None else fit.model
+    trace = fit.draws.trace
+    stopping = {name: trace[name][:, -1] for name in ("num_moves", "stopped") if name in trace}
+    summary: dict[str, Any] = {
+        "num_acts": fit.num_acts,
+        "num_states": fit.num_states,
+        "num_clusters": {
+            "counts": diagnosis.unit,
+            "median": diagnosis.median,
+            "interval": diagnosis.interval,
+            "span": diagnosis.span,
+            "rhat": diagnosis.rhat,
+            "ess": diagnosis.ess,
+            "text": diagnosis.count,
+        },
+        "scores": fit.scores,
+        "notes": fit.notes,
+        "corpus": {
+            "utterances": data.num_utterances,
+            "dialogues": data.num_dialogues,
+            "words": data.num_words,
+            "tokens": len(data.tokens),
+            "label_column": fit.corpus.label_column,
+            "labelled": 0 if fit.reference is None else (fit.reference >= 0).sum(),
+            "pinned": (data.pins != FREE).sum(),
+        },
+        "settings": {
+            **asdict(fit.settings),
+            "prior": model and asdict(model),
+            "features": fit.encoder and asdict(fit.encoder.features),
+        },
+        "run": {
+            "sweeps_drawn": fit.draws.trace["num_clusters"].shape[1],
+            "warmup": fit.draws.num_warmup,
+            "interrupted": fit.interrupted,
+            "truncation": fit.truncation,
+            **stopping,
+            **fit.inference.details,
+        },
+        "diagnostics": diagnosis.to_dict(),
+        "credible_ball": fit.partition.ball._asdict(),
+        "acts": [act.to_dict() for act in fit.acts],
+        "versions": {
+            **{name: version(name) for name in ("dialact", "jax", "numpy")},
+            "python": platform.python_version(),
+        },
+    }
+    return Summary(to_json(summary))
+
+
+def act_listing(acts: list[dict[str, Any]], limit: int | None = None) -> str:
+    """Tabulate the largest acts, each with typical utterances."""
+    shown = acts[:limit]
+    rows = [["act", "name", "share", "typical utterances"]]
+    for act in shown:
+        name = "" if act["name"] == str(act["number"]) else plain(act["name"], 20)
+        typical = " | ".join(plain(text, 36) for text in act["typical"][:2])
+        rows.append([str(act["number"]), name, f"{act['share']:.1%}", typical])
+    if not any(row[1] for row in rows[1:]):
+        rows = [[row[0], *row[2:]] for row in rows]
+    rest = acts[len(shown) :]
+    more = f"\nand {len(rest):,} more, with {sum(act['share'] for act in rest):.1%}" if rest else ""
+    return table(rows) + more
+
+
+def _describe_run(summary: Summary) -> str:
+    corpus, settings, run = summary["corpus"], summary["settings"], summary["run"]
+    chains = summary["diagnostics"]["num_chains"]
+    if settings["model"] == "kmeans":
+        effort = f"best of {counted(chains, 'start')}"
+    elif settings["method"] in VARIATIONAL:
+        effort = f"{settings['method']}, truncated at {run['truncation']}"
+    else:
+        effort = f"{counted(chains, 'chain')} of {counted(run['sweeps_drawn'], 'sweep')}"
+        if run["truncation"]:
+            effort += f", blocked, truncated at {run['truncation']}"
+        if all(run.get("stopped", [False])):
+            effort += f", all stopped by their rule within {int(max(run['num_moves'])):,} moves"
+    pinned = f", {corpus['pinned']:,} of them pinned," if corpus["pinned"] else ""
+    return (
+        f"{counted(corpus['utterances'], 'utterance')}{pinned} in "
+        f"{counted(corpus['dialogues'], 'dialogue')}. Model {settings['model']}: {effort}."
+    )
+
+
+def _finding(summary: Summary) -> list[str]:
+    verdict, acts, states = summary["diagnostics"], summary["num_acts"], summary["num_states"]
+    found = counted(acts, "cluster")
+    if verdict["unit"] == "states":
+        found = f"{counted(acts, 'act')}, made from {counted(states, 'state')}"
+    # The report always explains. Here that is kept for when the result should not be used.
+    why = verdict["explanation"] if verdict["trust"] == "poor" else []
+    advice = [f"Next: {' '.join(verdict['advice'])}"] if verdict["advice"] else []
+    return [
+        f"Found {found}.",
+        f"Across the draws: {summary['num_clusters']['text']}.",
+        " ".join([f"{verdict['headline']}.", *why]),
+        *verdict["caveats"],
+        *advice,
+    ]
+
+
+def _scores(summary: Summary) -> list[str]:
+    if (scores := summary["scores"]) is None:
+        return []
+    corpus = summary["corpus"]
+    return [
+        f"Against {counted(corpus['labelled'], 'label')} in '{corpus['label_column']}': purity "
+        f"{scores['purity']:.3f}, pairwise F {scores['pairwise_f']:.3f}, AMI {scores['ami']:.3f}."
+    ]
+
+
+def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, in the plural if need be."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _wrapped(*lines: str) -> str:
+    return "\n".join(textwrap.fill(plain(line), WIDTH, break_on_hyphens=False) for line in lines)

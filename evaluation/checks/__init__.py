@@ -1,0 +1,1 @@
+"""How well a fitted model predicts and reproduces dialogues."""

@@ -1,0 +1,1 @@
+"""Whether independent chains agree, and the verdict that follows."""

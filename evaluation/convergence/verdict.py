@@ -1,0 +1,268 @@
+"""Whether a run's answer on the number of clusters can be trusted."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from dialact.evaluation.convergence import wording
+from dialact.evaluation.convergence.agreement import ActAgreement, Agreement, partition_agreement
+from dialact.evaluation.convergence.diagnostics import MIN_DRAWS, Quantity, assess_all
+from dialact.inference.draws import Draws
+from dialact.inference.truncated.level import truncation_binds
+from dialact.models.catalogue import Model
+
+Status = Literal[
+    "given",
+    "truncated",
+    "runaway",
+    "variational",
+    "too_short",
+    "single_chain",
+    "stuck",
+    "disagree",
+    "modes",
+    "constant",
+    "imprecise",
+    "converged",
+]
+Target = Literal["posterior", "tempered", "rule", "approximation"]
+Trust = Literal["good", "caution", "poor"]
+
+MAX_RHAT = 1.05
+"""The limit for the number of clusters."""
+
+MAX_OTHER_RHAT = 1.1
+"""The limit for the other quantities: of a dozen, one would often pass 1.05 by chance."""
+
+MIN_ESS = 100
+"""With fewer effective draws, the ends of a 95% interval are rough."""
+
+REPRODUCIBLE, OUTLINE = 0.8, 0.6
+"""The matched shares above which chains give the same grouping, or the same in outline."""
+
+_AGREED = ("constant", "imprecise", "converged")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The evidence on the number of clusters, and a verdict. Print it for the verdict in words.
+
+    Attributes
+    ----------
+    status
+        The first of `Status` that applies.
+    target
+        What the draws come from: an exact ``posterior``, a ``tempered`` one, a ``rule`` that has
+        none, or an ``approximation``.
+    median, span, chain_medians
+        The number of clusters after the warm-up: over all draws, the least and the most, and for
+        each chain.
+    interval
+        Its central 95% posterior interval. None unless the chains agree and there is a posterior.
+    quantities
+        R-hat and ESS of everything that was traced.
+    agreement
+        How alike the drawn partitions are, within and across chains.
+    acts
+        Where the clusters are states that were merged into acts, how alike those are.
+    """
+
+    status: Status
+    target: Target
+    num_chains: int
+    num_draws: int
+    median: int
+    span: tuple[int, int]
+    chain_medians: tuple[int, ...]
+    interval: tuple[int, int] | None
+    quantities: dict[str, Quantity]
+    agreement: Agreement
+    acts: ActAgreement | None
+    truncation: int | None
+    interrupted: bool
+
+    @property
+    def unit(self) -> str:
+        """What the traces count."""
+        return "states" if self.acts else "clusters"
+
+    @property
+    def rhat(self) -> float | None:
+        """R-hat of the number of clusters."""
+        return self.quantities["num_clusters"].rhat
+
+    @property
+    def ess(self) -> float | None:
+        """The bulk effective sample size of the number of clusters."""
+        return self.quantities["num_clusters"].ess_bulk
+
+    @property
+    def disputed(self) -> list[str]:
+        """The quantities on which the chains disagree."""
+        return _disputed(self.quantities)
+
+    @property
+    def drifting(self) -> bool:
+        """Whether the chains are still on the move, so that more sweeps would change them."""
+        return any((self.quantities[n].drift or 0) > 1 for n in ("num_clusters", "log_joint"))
+
+    @property
+    def grouping(self) -> Literal["reproducible", "outline", "diffuse", "unstable"] | None:
+        """How far different chains give the same clusters or acts. None for a single chain.
+
+        It is ``diffuse`` where they match poorly, but hardly worse than draws of one chain do.
+        """
+        matched = (self.acts or self.agreement).matched_across
+        if matched is None:
+            return None
+        if matched >= REPRODUCIBLE:
+            return "reproducible"
+        if matched >= OUTLINE:
+            return "outline"
+        within = self.agreement.matched_within
+        return "diffuse" if not self.acts and within and matched > 0.9 * within else "unstable"
+
+    @property
+    def trust(self) -> Trust:
+        """The verdict in one word."""
+        if self.status in ("truncated", "runaway", "too_short"):
+            return "poor"
+        if self.grouping == "unstable" and self.status not in _AGREED:
+            return "poor"
+        settled = self.status in ("constant", "converged") and self.interval is not None
+        return "good" if settled and self.grouping == "reproducible" else "caution"
+
+    @property
+    def count(self) -> str:
+        """The number of clusters with its uncertainty, in one line."""
+        return wording.count(self)
+
+    @property
+    def headline(self) -> str:
+        """The verdict in a few words."""
+        return wording.headline(self)
+
+    @property
+    def explanation(self) -> tuple[str, ...]:
+        """What can be said of the number, and of the grouping."""
+        return wording.explanation(self)
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What to bear in mind however well the chains agree."""
+        return wording.caveats(self)
+
+    @property
+    def advice(self) -> tuple[str, ...]:
+        """What to do next."""
+        return wording.advice(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the verdict and its evidence as plain values."""
+        verdict = ("trust", "headline", "explanation", "caveats", "advice", "unit", "rhat", "ess")
+        return {name: getattr(self, name) for name in verdict} | asdict(self)
+
+    def __repr__(self) -> str:
+        advice = [f"Next: {' '.join(self.advice)}"] if self.advice else []
+        return "\n".join([f"{self.headline}.", *self.explanation, *self.caveats, *advice])
+
+
+def diagnose(
+    draws: Draws,
+    model: Model | None,
+    *,
+    method: str = "gibbs",
+    truncation: int | None = None,
+    interrupted: bool = False,
+    acts: ActAgreement | None = None,
+) -> Diagnosis:
+    """Judge a run.
+
+    Parameters
+    ----------
+    draws
+        The run.
+    model
+        The model that it sampled, or None for k-means and the sampler of Crook et al.
+    method
+        ``gibbs``, ``blocked``, ``vi``, ``svi``, ``crook`` or ``kmeans``.
+    truncation
+        The most clusters that the method could use, if it has a limit.
+    interrupted
+        Whether the run was stopped before its last sweep.
+    acts
+        From `act_agreement`, if states were merged into fewer acts.
+    """
+    counts = draws.trace["num_clusters"][:, draws.num_warmup :].astype(int)
+    quantities = assess_all(draws, markov=method not in ("vi", "svi", "kmeans"))
+    low, median, high = map(int, np.quantile(counts, [0.025, 0.5, 0.975], method="inverted_cdf"))
+
+    status: Status
+    if method == "kmeans":
+        status = "given"
+    elif truncation is not None and truncation_binds(draws, truncation):
+        status = "truncated"
+    elif model is not None and model.sequential and not model.exact and _ran_away(draws):
+        status = "runaway"
+    elif method in ("vi", "svi"):
+        status = "variational"
+    else:
+        status = _convergence(quantities, *counts.shape)
+
+    target = _target(model, method)
+    has_interval = target in ("posterior", "tempered") and status in _AGREED
+    return Diagnosis(
+        status=status,
+        target=target,
+        num_chains=counts.shape[0],
+        num_draws=counts.shape[1],
+        median=median,
+        span=(int(counts.min()), int(counts.max())),
+        chain_medians=tuple(np.quantile(counts, 0.5, axis=1, method="inverted_cdf").tolist()),
+        interval=(low, high) if has_interval else None,
+        quantities=quantities,
+        agreement=partition_agreement(draws),
+        acts=acts,
+        truncation=truncation,
+        interrupted=interrupted,
+    )
+
+
+def _target(model: Model | None, method: str) -> Target:
+    if method in ("vi", "svi"):
+        return "approximation"
+    if model is None or not model.exact:
+        return "rule"
+    return "tempered" if model.power < 1 else "posterior"
+
+
+def _convergence(quantities: dict[str, Quantity], num_chains: int, num_draws: int) -> Status:
+    count = quantities["num_clusters"]
+    if num_draws < MIN_DRAWS:
+        return "too_short"
+    if num_chains == 1:
+        return "single_chain"
+    if count.stuck:
+        return "stuck"
+    if count.disagrees(MAX_RHAT):
+        return "disagree"
+    if _disputed(quantities):
+        return "modes"
+    if count.constant:
+        return "constant"
+    return "converged" if (count.ess_bulk or 0) >= MIN_ESS else "imprecise"
+
+
+def _disputed(quantities: dict[str, Quantity]) -> list[str]:
+    return [
+        name
+        for name, quantity in quantities.items()
+        if quantity.disagrees(MAX_RHAT if name == "num_clusters" else MAX_OTHER_RHAT)
+    ]
+
+
+def _ran_away(draws: Draws) -> bool:
+    """Return whether there are many clusters, of which most hold one or two utterances."""
+    sizes = np.bincount(draws.partitions[0, -1])
+    return bool((sizes <= 2).sum() > max(50, len(sizes) / 2))

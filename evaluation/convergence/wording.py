@@ -1,0 +1,221 @@
+"""A diagnosis in plain words."""
+
+from typing import TYPE_CHECKING
+
+from dialact.evaluation.convergence.diagnostics import MIN_DRAWS
+
+if TYPE_CHECKING:
+    from dialact.evaluation.convergence.verdict import Diagnosis
+
+NEAR_RHAT = 1.5
+"""Chains that disagree by less than this overlap widely, and may only be short."""
+
+_HEADLINES = {
+    "given": "The number of {unit} was given, not inferred",
+    "truncated": "The truncation cuts the answer short",
+    "runaway": "The iHMM rule ran away into tiny {unit}",
+    "variational": "A variational approximation, not a converged posterior",
+    "too_short": "The run is too short to judge",
+    "single_chain": "One chain cannot show convergence",
+    "stuck": "Each chain is stuck at its own number of {unit}",
+    "disagree": "The chains disagree on the number of {unit}",
+    "modes": "The chains agree on the number of {unit}, but have not fully mixed",
+    "constant": "Every chain found the same number of {unit}",
+    "imprecise": "The chains agree on the number of {unit}, from few effective draws",
+    "converged": "The chains agree on the number of {unit}",
+}
+
+_NUMBERS = {
+    "given": "K-means makes as many {unit} as it is asked for, so it says nothing of how many "
+    "there are.",
+    "truncated": "The fit presses against its truncation of {d.truncation}, so the data may hold "
+    "more {unit} than the {d.median} found.",
+    "runaway": "Most of its {unit} hold one or two utterances. The paper's rule lets "
+    "a new table reach the next utterance for free, so short utterances sit alone. Their number "
+    "is not a count of acts.",
+    "variational": "Draws from the fitted approximation have {span} {unit}. They describe one "
+    "local optimum and understate the uncertainty, so there is no posterior interval, R-hat or "
+    "ESS.",
+    "too_short": "After the warm-up a chain has {d.num_draws} of the {min_draws} draws that the "
+    "checks need. The {span} {unit} seen so far may owe more to the start than to the data.",
+    "single_chain": "It visited {span} {unit}. A chain that is stuck looks just like one that "
+    "has converged, so this is not a posterior interval.",
+    "stuck": "The chains stay at {medians} {unit} and never move. The answer depends on the "
+    "start, so there is no posterior interval.",
+    "disagree": "The chains centre on {medians} {unit}, with R-hat {rhat} where 1.05 or less "
+    "would show agreement. Read that as a rough range: it is not a posterior interval.",
+    "modes": "The chains find {span} {unit}, but differ in {disputed}. They have not explored the "
+    "same partitions, so there is no posterior interval.",
+    "constant": "All {d.num_chains} chains stay at {d.median} in every draw after the warm-up, "
+    "and agree on everything else that was traced. R-hat and ESS are undefined for a constant.",
+    "imprecise": "{estimate}. R-hat is {rhat}, but with {ess} effective draws the ends of that "
+    "range are rough.",
+    "converged": "{estimate}, with R-hat {rhat} and {ess} effective draws.",
+}
+
+_GROUPINGS = {
+    "reproducible": "The grouping is reproducible",
+    "outline": "The grouping holds in outline",
+    "diffuse": "The data leave the grouping uncertain",
+    "unstable": "The grouping is unstable",
+}
+
+_QUANTITIES = {
+    "num_clusters": "number of {unit}",
+    "num_clusters_95": "{unit} that cover 95%",
+    "num_clusters_99": "{unit} that cover 99%",
+    "entropy": "entropy of the sizes",
+    "log_joint": "log joint",
+}
+
+
+def quantity_name(name: str, unit: str) -> str:
+    """Return the name of a trace in words."""
+    plain = name.replace("smoothing_", "smoothing of view ").replace("_", " ")
+    return _QUANTITIES.get(name, plain).format(unit=unit)
+
+
+def count(d: "Diagnosis") -> str:
+    """State the number of clusters, as an interval only where it is a posterior one."""
+    checks = "" if d.rhat is None or d.ess is None else f"; R-hat {d.rhat:.2f}, ESS {d.ess:,.0f}"
+    unit = d.unit.removesuffix("s") if d.span == (1, 1) else d.unit
+    if d.interval is None:
+        return f"{_range(*d.span)} {unit} (no posterior interval{checks})"
+    low, high = d.interval
+    return f"{d.median:,} {unit} (95% {_posterior(d)} interval {low:,} to {high:,}{checks})"
+
+
+def headline(d: "Diagnosis") -> str:
+    """Give the verdict in a few words, with the good news too where chains disagree."""
+    if d.status in ("disagree", "stuck") and d.grouping in ("reproducible", "outline"):
+        agree = "agree" if d.grouping == "reproducible" else "broadly agree"
+        return f"The chains {agree} on the grouping, but not on the number of {d.unit}"
+    return _HEADLINES[d.status].format(unit=d.unit)
+
+
+def explanation(d: "Diagnosis") -> tuple[str, ...]:
+    """Say what can be trusted of the number of clusters, of the acts and of the grouping."""
+    if d.interval is None:
+        estimate = f"The chains visit {_range(*d.span)} {d.unit}, with a median of {d.median:,}"
+    else:
+        estimate = (
+            f"The median is {d.median:,}, and the 95% {_posterior(d)} interval is "
+            f"{d.interval[0]:,} to {d.interval[1]:,}"
+        )
+    number = _NUMBERS[d.status].format(
+        d=d,
+        unit=d.unit,
+        estimate=estimate,
+        span=_range(*d.span),
+        medians=_values(d.chain_medians),
+        rhat=f"{d.rhat or 0:.2f}",
+        ess=f"{d.ess or 0:,.0f}",
+        disputed=_listed([f"the {quantity_name(name, d.unit)}" for name in d.disputed[:3]]),
+        min_draws=MIN_DRAWS,
+    )
+    if d.status in ("runaway", "too_short"):
+        return (number,)
+    if d.status in ("given", "truncated", "variational", "single_chain"):
+        return tuple(filter(None, [number, _grouping(d), _acts(d)]))
+    return tuple(filter(None, [_grouping(d), _acts(d), number]))
+
+
+def _grouping(d: "Diagnosis") -> str:
+    if d.grouping is None:
+        return ""
+    runs = "starts" if d.status == "given" else "independent runs (chains)"
+    matched = (d.acts or d.agreement).matched_across
+    sentence = (
+        f"{_GROUPINGS[d.grouping]}: two {runs} put {matched:.0%} of the utterances in matching "
+        f"{'acts' if d.acts else 'clusters'}"
+    )
+    within = d.agreement.matched_within
+    if d.acts or within is None or d.status == "given":
+        return f"{sentence}."
+    return f"{sentence}, and two draws from one chain {within:.0%}."
+
+
+def _acts(d: "Diagnosis") -> str:
+    if d.acts is None:
+        return ""
+    sentence = (
+        "Acts are made by merging the model's finer states, so their number is a cut of the act "
+        "tree and has no posterior."
+    )
+    if len(d.acts.by_chain) == 1:
+        return sentence
+    return f"{sentence} Taken one at a time, the chains suggest {_values(d.acts.by_chain)} acts."
+
+
+def caveats(d: "Diagnosis") -> tuple[str, ...]:
+    """List what holds however well the chains agree."""
+    sentences = []
+    if d.interrupted:
+        sentences.append("The run was interrupted: this rests on the sweeps that were finished.")
+    if d.target == "rule" and d.status != "given":
+        sentences.append(
+            "The paper's rule has no exact posterior: its draws show how the rule behaves, not "
+            "how probable each number is."
+        )
+    if d.target == "tempered":
+        sentences.append(
+            "The posterior is tempered: the evidence of the words is discounted on purpose, to "
+            f"favour broad {d.unit} over fine ones."
+        )
+    return tuple(sentences)
+
+
+def advice(d: "Diagnosis") -> tuple[str, ...]:
+    """Say what to do next."""
+    if d.status in ("stuck", "disagree", "modes"):
+        return _advice_on_disagreement(d)
+    if d.status in ("converged", "constant") and d.grouping != "reproducible":
+        return ("Many utterances could go either way, so check the confidence of those you use.",)
+    return {
+        "given": ("To infer the number, use the default model, acts.",),
+        "truncated": (f"Fit again with a truncation of {2 * (d.truncation or 0)} or more.",),
+        "runaway": ("Use hdp-hmm, the exact form of this model, or the default, acts.",),
+        "variational": ("For the uncertainty in the number, fit again with the method gibbs.",),
+        "too_short": (
+            "Resume the run." if d.interrupted else "Run more sweeps: 200 is a fair start.",
+        ),
+        "single_chain": ("Fit again with four chains.",),
+        "imprecise": ("Run three times as many sweeps to steady the range.",),
+    }.get(d.status, ())
+
+
+def _advice_on_disagreement(d: "Diagnosis") -> tuple[str, ...]:
+    subject = "acts" if d.acts else "clusters"
+    if d.grouping == "unstable":
+        use = (
+            f"Treat the {subject} as one reading of several, and keep to those of high confidence."
+        )
+    else:
+        use = f"Use the {subject} of high confidence, and quote their number as approximate."
+    if d.drifting:
+        return use, "The chains are still drifting, so run several times as many sweeps."
+    if not any(quantity.disagrees(NEAR_RHAT) for quantity in d.quantities.values()):
+        return use, "The chains are close, so a few times as many sweeps may settle it."
+    return use, (
+        "The chains have levelled off apart: more sweeps may close the gap only slowly, and more "
+        "chains will show how wide it is."
+    )
+
+
+def _posterior(d: "Diagnosis") -> str:
+    return "tempered posterior" if d.target == "tempered" else "posterior"
+
+
+def _range(low: int, high: int) -> str:
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+def _values(numbers: tuple[int, ...]) -> str:
+    """List a few numbers, and give the range of many."""
+    if len(numbers) > 4 or len(set(numbers)) < len(numbers):
+        return _range(min(numbers), max(numbers))
+    return _listed([str(number) for number in sorted(numbers)])
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

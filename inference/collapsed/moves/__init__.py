@@ -1,0 +1,1 @@
+"""Metropolis-Hastings moves that change the clusters of many utterances at once."""

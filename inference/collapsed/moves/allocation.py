@@ -1,0 +1,208 @@
+"""Deal the utterances of one or two clusters out to two sides, and weigh that against one cluster.
+
+This is the sequential allocation of Dahl (2003), extended to transitions. Each member chooses a
+side in proportion to its predictive weights, given the members before it. The probability of
+proposing the split then cancels against its posterior, and leaves for the acceptance ratio
+
+    Π (weight of side 0 + weight of side 1) / weight of the merged cluster.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from dialact.inference.collapsed.layout import Layout
+from dialact.inference.collapsed.sweep import Prior, log_emission
+from dialact.inference.collapsed.tables import (
+    UNSEATED,
+    Index,
+    Place,
+    Tables,
+    add_words,
+    one_hot,
+    place,
+)
+from dialact.inference.xla import add, at, put, repeat, routine
+from dialact.models.seating import Scalar
+
+MERGED = 2
+"""Counts have a column for each side, 0 and 1, then this one for both, then a filler."""
+
+COLUMNS = 4
+Columns = Float[Array, " COLUMNS"]
+
+
+class Proposal(NamedTuple):
+    """A split of cluster `slots[0]` into it and an empty slot, or a merge of the two `slots`.
+
+    Attributes
+    ----------
+    members
+        The utterances concerned, in order, in the first `size` places.
+    anchors
+        The members that start the two sides.
+    weights
+        The global weight of each column.
+    """
+
+    splits: Bool[Array, ""]
+    slots: tuple[Index, Index]
+    members: Int[Array, " utterance"]
+    size: Index
+    anchors: tuple[Index, Index]
+    weights: Columns
+
+
+class _Edges(NamedTuple):
+    """Transitions of the members dealt so far, indexed as in `Transitions`, by column."""
+
+    entering: Float[Array, "1+context*slot COLUMNS"]
+    leaving: Float[Array, "context slot COLUMNS"]
+    totals: Float[Array, "context COLUMNS"]
+
+
+class Deal(NamedTuple):
+    """The members dealt so far.
+
+    Attributes
+    ----------
+    sides, side
+        The side of each member, and of the latest.
+    log_ratio
+        log [p(split) / (p(merged) q(split))], short of the factor for having one more cluster.
+    possible
+        False if a pinned utterance is on side 1. Pinned utterances never change slots.
+    """
+
+    sides: Int[Array, " utterance"]
+    side: Index
+    words: Float[Array, "row COLUMNS"]
+    sizes: Columns
+    edges: _Edges | None
+    log_ratio: Scalar
+    possible: Bool[Array, ""]
+
+
+def _columns(side: Index) -> Columns:
+    return one_hot(side, COLUMNS) + one_hot(jnp.int32(MERGED), COLUMNS)
+
+
+class _Links(NamedTuple):
+    """A member's transitions. One between two members is counted by the later of them."""
+
+    where: Place
+    from_side: Columns
+    follows_member: Bool[Array, ""]
+    leaves: Bool[Array, ""]
+
+
+def _links(where: Place, proposal: Proposal, last_side: Index) -> _Links:
+    first, second = proposal.slots
+    follows_member = (where.previous == first) | (where.previous == second)
+    leaves = (where.next != UNSEATED) & (where.next != first) & (where.next != second)
+    previous = jnp.where(follows_member, jnp.where(last_side, second, first), where.previous)
+    from_side = follows_member * _columns(last_side)
+    return _Links(where._replace(previous=previous), from_side, follows_member, leaves)
+
+
+def _transition_weights(
+    edges: _Edges, links: _Links, tables: Tables, proposal: Proposal, prior: Prior
+) -> Columns:
+    """Return the predictive weight of a member's transitions, in each column."""
+    _, alpha, kappa, _ = prior.seating
+    where, merged = links.where, one_hot(jnp.int32(MERGED), COLUMNS)
+    enter = at(edges.entering, where.entry_row(tables.capacity))
+    enter += alpha * proposal.weights + kappa * links.from_side
+    # The row of any other cluster has the same total whether or not this one splits.
+    totals = at(edges.totals, where.context)
+    side_total = totals[0] * links.from_side[0] + totals[1] * links.from_side[1]
+    row_totals = merged * totals + (1 - merged) * side_total + alpha + kappa
+    enter /= jnp.where(links.follows_member, row_totals, 1)
+
+    leave = at(edges.leaving, where.next_context, where.next) + alpha * at(
+        tables.weights, where.next
+    )
+    entered_by_same_row = links.from_side * (where.context == where.next_context)
+    leave /= at(edges.totals, where.next_context) + entered_by_same_row + alpha + kappa
+    return enter * jnp.where(links.leaves, leave, 1)
+
+
+def _add_edges(
+    edges: _Edges, links: _Links, side: Index, proposal: Proposal, capacity: int
+) -> _Edges:
+    where, columns = links.where, _columns(side)
+    entering = add(edges.entering, (where.entry_row(capacity),), columns)
+    # Merged, the two sides share one row, so its count is kept under both.
+    other_side = where._replace(previous=sum(proposal.slots) - where.previous)
+    entering = add(entering, (other_side.entry_row(capacity), MERGED), links.follows_member)
+    leaving = add(edges.leaving, (where.next_context, where.next), links.leaves * columns)
+    totals = add(edges.totals, (where.context,), links.from_side)
+    return _Edges(entering, leaving, add(totals, (where.next_context,), links.leaves * columns))
+
+
+def allocate(
+    tables: Tables,
+    layout: Layout,
+    prior: Prior,
+    proposal: Proposal,
+    sides: Int[Array, " utterance"],
+    uniforms: Float[Array, " uniform"],
+    cursor: Index,
+) -> Deal:
+    """Draw each member's side for a split, or replay the present sides for a merge."""
+    no_own, one = jnp.zeros(COLUMNS, jnp.float32), jnp.float32(1)
+
+    def seat_anchor(side: Index, deal: Deal) -> Deal:
+        i = jnp.where(side, proposal.anchors[1], proposal.anchors[0])
+        emission = log_emission(deal.words, no_own, layout, i, prior)
+        return deal._replace(
+            words=add_words(deal.words, layout, i, (side, one), (jnp.int32(MERGED), one)),
+            log_ratio=deal.log_ratio + at(emission, side) - emission[MERGED],
+        )
+
+    def seat(n: Index, deal: Deal) -> Deal:
+        i = at(proposal.members, n)
+        is_anchor = (i == proposal.anchors[0]) | (i == proposal.anchors[1])
+        links = _links(place(layout, tables.labels, i), proposal, deal.side)
+
+        @routine
+        def weigh(words: Array) -> Columns:
+            emission = log_emission(words, no_own, layout, i, prior)
+            if deal.edges is None:
+                return jnp.where(is_anchor, 0, emission + jnp.log(deal.sizes))
+            weights = _transition_weights(deal.edges, links, tables, proposal, prior)
+            return jnp.where(is_anchor, 0, emission) + jnp.log(weights)
+
+        @routine
+        def decide(weights: Columns) -> tuple[Index, Scalar]:
+            either = jnp.logaddexp(weights[0], weights[1])
+            drawn = at(uniforms, cursor + n) < jnp.exp(weights[1] - either)
+            present = (at(tables.labels, i) == proposal.slots[1]) | (i == proposal.anchors[1])
+            free = ~is_anchor & (at(layout.pinned, i) == 0)
+            side = jnp.int32(jnp.where(free & proposal.splits, drawn, present))
+            return side, jnp.where(free, either, at(weights, side)) - weights[MERGED]
+
+        side, gain = decide(weigh(deal.words))
+        added, edges = jnp.float32(~is_anchor), deal.edges
+        return Deal(
+            sides=put(deal.sides, (n,), side),
+            side=side,
+            words=add_words(deal.words, layout, i, (side, added), (jnp.int32(MERGED), added)),
+            sizes=deal.sizes + added * _columns(side),
+            edges=edges and _add_edges(edges, links, side, proposal, tables.capacity),
+            log_ratio=deal.log_ratio + gain,
+            possible=deal.possible & (side * at(layout.pinned, i) == 0),
+        )
+
+    def by_column(shape: tuple[int, ...]) -> Array:
+        return jnp.zeros((*shape, COLUMNS), jnp.float32)
+
+    edges = None
+    if tables.transitions is not None:
+        shape = tables.transitions.incoming.shape
+        edges = _Edges(*map(by_column, (tables.transitions.totals.shape, shape[:2], shape[:1])))
+    sizes = jnp.array([1, 1, 2, 1], jnp.float32)
+    words = by_column(tables.words.shape[:1])
+    deal = Deal(sides, jnp.int32(0), words, sizes, edges, jnp.float32(0), jnp.bool_(True))
+    return repeat(0, proposal.size, seat, repeat(0, 2, seat_anchor, deal))

@@ -1,0 +1,225 @@
+"""Passes over a corpus with the parameters held fixed, sharded by dialogue over JAX's devices."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import Float, Int
+
+from dialact.inference.hmm import forward_backward
+from dialact.inference.hmm.forward_backward import Filtered
+from dialact.inference.hmm.packing import PADDING, Block, pack
+from dialact.inference.hmm.parameters import Counts, Parameters
+from dialact.inference.xla import bucket
+from dialact.models.data import FREE, Dialogues
+
+CHUNK = 2048
+"""Tokens whose rows are gathered at once on a CPU: few enough to stay in its cache."""
+
+NUM_STEPS = 512
+"""The length of a lane. Most dialogues fit one, and so most corpora share compiled code."""
+
+ABSENT = -1e30
+"""The log-likelihood of a state that is padding, or that a pin rules out."""
+
+
+class _Inputs(NamedTuple):
+    """`Parameters` for a device, with each column's scale taken out of the transitions."""
+
+    log_words: Float[Array, "word state"]
+    transitions: Float[Array, "row state"]
+    log_scales: Float[Array, " state"]
+    pin_states: Int[Array, " state+1"]
+
+
+def _over_tokens(block: Block, total: Array, add: Callable[[Array, Array, Array], Array]) -> Array:
+    """Fold ``add(total, words, slots)`` over a shard's tokens, a chunk at a time."""
+    size = min(len(block.words), max(CHUNK, len(block.words) // 32))
+
+    def step(chunk: Array, total: Array) -> Array:
+        words, slots = (lax.dynamic_slice_in_dim(x, chunk * size, size) for x in block[2:4])
+        return add(total, words, slots)
+
+    return jnp.asarray(lax.fori_loop(0, (block.num_tokens + size - 1) // size, step, total))
+
+
+def _add_rows(total: Array, targets: Array, source: Array, sources: Array) -> Array:
+    rows = source.at[sources].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return total.at[targets].add(rows, mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def _filter(inputs: _Inputs, block: Block) -> Filtered:
+    num_states = len(inputs.log_scales)
+    pinned = inputs.pin_states[block.pins.reshape(-1, 1)]
+    allowed = (pinned == FREE) | (pinned == jnp.arange(num_states))
+    log_likelihoods = _over_tokens(
+        block,
+        jnp.where(allowed, inputs.log_scales, ABSENT),
+        lambda total, words, slots: _add_rows(total, slots, inputs.log_words, words),
+    ).reshape(*block.entries.shape, num_states)
+    return forward_backward.filter_forward(inputs.transitions, log_likelihoods, _entries(block))
+
+
+def _entries(block: Block) -> Array:
+    """Treat each slot of padding as an empty dialogue."""
+    return jnp.maximum(block.entries, 0)
+
+
+def _log_normalisers(inputs: _Inputs, block: Block) -> Array:
+    return _filter(inputs, block).log_normalisers
+
+
+def _marginals(inputs: _Inputs, block: Block) -> Array:
+    forward = _filter(inputs, block)
+    return forward_backward.smooth_backward(inputs.transitions, forward, _entries(block))
+
+
+def _sample(inputs: _Inputs, block: Block, uniforms: Array) -> Array:
+    filtered = _filter(inputs, block).filtered
+    return forward_backward.sample_backward(inputs.transitions, filtered, _entries(block), uniforms)
+
+
+def _count(inputs: _Inputs, block: Block, word_counts: Array) -> tuple[Array, Array, Array]:
+    forward, entries = _filter(inputs, block), _entries(block)
+    smoothed = forward_backward.smooth_backward(inputs.transitions, forward, entries)
+    smoothed = jnp.where(block.entries[..., None] == PADDING, 0, smoothed)
+    by_slot = smoothed.reshape(-1, smoothed.shape[-1])
+    return (
+        _over_tokens(
+            block, word_counts, lambda total, words, slots: _add_rows(total, words, by_slot, slots)
+        ),
+        forward_backward.expected_transitions(inputs.transitions, forward, smoothed, entries),
+        forward.log_normalisers,
+    )
+
+
+@cache
+def _sharded(function: Callable[..., Any], mesh: Mesh, num_arrays: int) -> Callable[..., Any]:
+    """Compile a function of one shard, to run on all devices with the same `_Inputs`."""
+
+    def on_device(inputs: _Inputs, *shards: Any) -> Any:
+        # A GPU would otherwise multiply with ten bits of mantissa.
+        with jax.default_matmul_precision("highest"):
+            result = function(inputs, *jax.tree.map(partial(jnp.squeeze, axis=0), shards))
+        return jax.tree.map(partial(jnp.expand_dims, axis=0), result)
+
+    split = PartitionSpec("dialogues")
+    specs = (PartitionSpec(), *[split] * num_arrays)
+    mapped = jax.shard_map(on_device, mesh=mesh, in_specs=specs, out_specs=split, check_vma=False)
+    return jax.jit(
+        mapped,
+        in_shardings=tuple(NamedSharding(mesh, spec) for spec in specs),
+        donate_argnums=(2,) if function is _count else (),
+    )
+
+
+class Passes:
+    """A corpus laid out on devices, ready for forward-backward passes under any parameters.
+
+    Parameters
+    ----------
+    data
+        The dialogues.
+    sequential
+        False for a mixture, whose utterances are packed with no regard to dialogues.
+    num_states
+        The number of states of the parameters to come.
+    devices
+        The devices that share the dialogues. By default, all of JAX's: the GPUs if it has any.
+    """
+
+    def __init__(
+        self,
+        data: Dialogues,
+        sequential: bool,
+        num_states: int,
+        devices: Sequence[Any] | None = None,
+    ) -> None:
+        devices = devices or jax.local_devices()
+        self._mesh = Mesh(np.array(devices), ("dialogues",))
+        self._split = NamedSharding(self._mesh, PartitionSpec("dialogues"))
+        self._num_words, self._num_states = data.num_words, num_states
+        self._width = bucket(num_states, 8) if num_states <= 64 else -(-num_states // 64) * 64
+        self._height = bucket(data.num_words + 1, 256)
+        if not sequential:
+            data = replace(data, starts=np.ones_like(data.starts))
+        # A shard should fit a CPU's cache, and should keep all of a GPU busy.
+        num_lanes = 8 if devices[0].platform == "cpu" else 2**15 // bucket(num_states, 64)
+        blocks, self._places = pack(data, len(devices), NUM_STEPS, num_lanes)
+        self._blocks = jax.device_put(blocks, self._split)
+
+    def log_likelihoods(self, parameters: Parameters) -> Float[np.ndarray, " utterance"]:
+        """Return ``log p(x_t | the dialogue so far)``."""
+        run, inputs = _sharded(_log_normalisers, self._mesh, 1), self._send(parameters)
+        return self._unpack([run(inputs, block) for block in self._blocks]).astype(float)
+
+    def marginals(self, parameters: Parameters) -> Float[np.ndarray, "utterance state"]:
+        """Return ``p(z_t | the whole dialogue)``."""
+        run, inputs = _sharded(_marginals, self._mesh, 1), self._send(parameters)
+        return self._unpack([run(inputs, block) for block in self._blocks])[:, : self._num_states]
+
+    def sample(
+        self, rng: np.random.Generator, parameters: Parameters
+    ) -> Int[np.ndarray, " utterance"]:
+        """Draw every dialogue's states at once. The draw does not depend on the sharding."""
+        run, inputs = _sharded(_sample, self._mesh, 2), self._send(parameters)
+        shapes = [block.entries.shape for block in self._blocks]
+        ends = np.cumsum([block.entries.size for block in self._blocks])
+        flat = np.zeros(ends[-1], np.float32)
+        flat[self._places] = rng.random(len(self._places), np.float32)
+        uniforms = map(np.reshape, np.split(flat, ends[:-1]), shapes)
+        return self._unpack(
+            [run(inputs, *pair) for pair in zip(self._blocks, uniforms, strict=True)]
+        )
+
+    def expected_counts(self, parameters: Parameters) -> tuple[Counts, float]:
+        """Return the expected counts of words and transitions, and ``log p(x)``."""
+        run, inputs = _sharded(_count, self._mesh, 2), self._send(parameters)
+        shape = (self._mesh.size, self._height, self._width)
+        words = jax.device_put(np.zeros(shape, np.float32), self._split)
+        moves, normalisers = [], []
+        for block in self._blocks:
+            words, block_moves, block_normalisers = run(inputs, block, words)
+            moves.append(block_moves)
+            normalisers.append(block_normalisers)
+        size = self._num_states
+        transitions = sum(np.asarray(part).sum(axis=0, dtype=float) for part in moves)
+        counts = Counts(
+            np.asarray(words)[:, : self._num_words, :size].sum(axis=0, dtype=float),
+            np.asarray(transitions)[self._rows(len(parameters.log_transitions)), :size],
+        )
+        return counts, float(self._unpack(normalisers).sum(dtype=float))
+
+    def _rows(self, num_rows: int) -> Int[np.ndarray, " row"]:
+        """Return where each row of the transitions lies once the states are padded."""
+        contexts, states = np.divmod(np.arange(num_rows - 1), self._num_states)
+        return np.append(0, 1 + contexts * self._width + states)
+
+    def _send(self, parameters: Parameters) -> _Inputs:
+        log_words, log_transitions, pin_states = parameters.bounded()
+        size, num_rows = self._num_states, len(log_transitions)
+        padded_words = np.zeros((self._height, self._width), np.float32)
+        padded_words[: self._num_words, :size] = log_words
+        log_scales = np.full(self._width, ABSENT, np.float32)
+        log_scales[:size] = log_transitions.max(axis=0)
+        transitions = np.ones((1 + (num_rows - 1) // size * self._width, self._width), np.float32)
+        transitions[self._rows(num_rows), :size] = np.exp(log_transitions - log_scales[:size])
+        # FREE indexes the last place, so a free utterance stays free.
+        padded_pins = np.full(self._width + 1, FREE, np.int32)
+        padded_pins[: len(pin_states)] = pin_states
+        inputs = _Inputs(padded_words, transitions, log_scales, padded_pins)  # type: ignore[arg-type]
+        if len(self._blocks) == 1:
+            # The compiled call copies its arguments far more quickly than `device_put` does.
+            return inputs
+        return _Inputs(*jax.device_put(inputs, NamedSharding(self._mesh, PartitionSpec())))
+
+    def _unpack(self, blocks: list[Array]) -> np.ndarray:
+        """Put results of shape ``device × step × lane × ...`` in the order of the utterances."""
+        flat = [np.asarray(block).reshape(-1, *block.shape[3:]) for block in blocks]
+        return np.asarray(np.concatenate(flat)[self._places])

@@ -1,0 +1,1 @@
+"""What the chain driver is made of: chains, their segments, and where those run."""

@@ -1,0 +1,1 @@
+"""Methods with a fixed number of sticks: blocked Gibbs, coordinate ascent and SVI."""
