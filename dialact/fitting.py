@@ -130,8 +130,8 @@ def resume(
     )
     if checkpoint is None:
         saved = load(directory)
-        checkpoint = saved, saved.inference, saved.edited_acts
-        if sweeps is None and saved.inference.run is not None and not saved.interrupted:
+        checkpoint = saved.problem, saved.solution.inference, saved.edited_acts
+        if sweeps is None and saved.solution.inference.run is not None and not saved.interrupted:
             raise InputError(
                 f"The run in {directory} has finished its {saved.settings.sweeps:,} sweeps. "
                 "To extend it, give a larger --sweeps."

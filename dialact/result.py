@@ -3,48 +3,55 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
+from dialact.corpus import Corpus
 from dialact.describe import Act, describe_acts
 from dialact.evaluation import metrics
 from dialact.evaluation.convergence.agreement import act_agreement
-from dialact.evaluation.convergence.verdict import Diagnosis, diagnose
-from dialact.evaluation.partitions import summary
+from dialact.evaluation.convergence.diagnosis import Diagnosis, diagnose
+from dialact.evaluation.datatree import to_datatree
+from dialact.evaluation.partitions import PartitionSummary, confidence
+from dialact.features import Encoder
 from dialact.files import PathLike
-from dialact.inference.act_tree import build_tree
+from dialact.inference.act_tree import ActTree, build_tree
 from dialact.inference.draws import Draws
 from dialact.inference.running.executors import ExecutorLike
+from dialact.models.catalogue import Model
+from dialact.models.data import Dialogues
 from dialact.pipeline.grouping import ActKey, EditedActs, Grouping, pinned_names
 from dialact.pipeline.methods import Execution, Inference, infer, lengthened
 from dialact.pipeline.prediction import Prediction, assignment_table, predict
 from dialact.pipeline.problem import Problem
-from dialact.pipeline.settings import whole_number
-from dialact.pipeline.solution import Solution, summary_partition
+from dialact.pipeline.settings import Settings, whole_number
+from dialact.pipeline.solution import Solution
 from dialact.pipeline.summary import Summary, counted, summarise_fit
 from dialact.store import folders
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from xarray import DataTree
 
 
 def _figure(name: str, description: str) -> Callable[..., "Figure"]:
     """Make a method of a function in `dialact.plots`, which is slow to import."""
 
     def method(fit: "Fit", **options: Any) -> "Figure":
-        figure: Figure = getattr(import_module("dialact.plots"), name)(fit, **options)
+        from dialact import plots
+
+        figure: Figure = getattr(plots, name)(fit, **options)
         return figure
 
     method.__name__, method.__doc__ = name, f"Plot {description}. See `dialact.plots.{name}`."
     return method
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fit(Solution):
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
     """The acts of a corpus, and the draws behind them. Get one from `dialact.fit`.
 
     The sampler finds *states*. *Acts* are groups of states: under the model ``acts``, the default
@@ -53,35 +60,106 @@ class Fit(Solution):
 
     Attributes
     ----------
+    problem, solution, grouping
+        What was fitted, the draws and states that came of it, and how the states form acts.
     confidence
         The share of the draws that agree with each utterance's act, in input order.
     """
 
+    problem: Problem
+    solution: Solution
     grouping: Grouping
     confidence: Float[np.ndarray, " utterance"]
 
     @classmethod
     def of(cls, problem: Problem, inference: Inference, edited: EditedActs | None = None) -> Self:
         """Sum up a method's draws. After a longer run, the acts that a user `edited` are kept."""
-        draws = inference.draws()
-        partition = summary_partition(problem, draws)
-        states, tree = partition.labels, None
-        if problem.settings.model == "acts":
-            tree = build_tree(problem.data, states)
+        solution = Solution.of(problem, inference)
+        states, tree = solution.partition.labels, solution.tree
         if edited is not None:
             grouping = edited.regroup(states, problem.data.pins)
         else:
             groups = tree.cut(tree.num_acts) if tree else np.arange(states.max() + 1)
             names = pinned_names(groups[states], problem.data.pins, problem.pin_names)
             grouping = Grouping.by_size(groups, states, names, edited=False)
-        return cls(
-            **problem.parts(),
-            inference=inference,
-            partition=partition,
-            known_tree=tree,
-            grouping=grouping,
-            confidence=problem.corpus.in_input_order(_confidence(draws, partition, grouping)),
-        )
+        return cls(problem, solution, grouping, _confidence(problem, solution, grouping))
+
+    @property
+    def corpus(self) -> Corpus:
+        """The utterances that were fitted."""
+        return self.problem.corpus
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """What turns text into the model's words. None where the input was counts."""
+        return self.problem.encoder
+
+    @property
+    def data(self) -> Dialogues:
+        """The arrays that the model saw."""
+        return self.problem.data
+
+    @property
+    def settings(self) -> Settings:
+        """The choices that define this fit."""
+        return self.problem.settings
+
+    @property
+    def model(self) -> Model | None:
+        """The model, with every default spelled out. None for ``crook`` and ``kmeans``."""
+        return self.problem.model
+
+    @property
+    def reference(self) -> Int[np.ndarray, " utterance"] | None:
+        """The label codes to score against, in input order: -1 where missing or pinned."""
+        return self.problem.reference
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was left out of the input, or decided for the user."""
+        return self.corpus.notes + (self.encoder.notes if self.encoder else ())
+
+    @property
+    def draws(self) -> Draws:
+        """Every sweep's statistics, and the kept partitions."""
+        return self.solution.draws
+
+    @cached_property
+    def idata(self) -> "DataTree":
+        """The traces as an ArviZ DataTree. Its ``num_clusters`` counts states, not acts."""
+        settings = self.settings
+        return to_datatree(self.draws, {"model": settings.model, "method": settings.algorithm})
+
+    @property
+    def truncation(self) -> int | None:
+        """The truncation level that was used, for the methods that have one."""
+        return self.solution.inference.truncation
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether sampling was stopped before its last sweep."""
+        run = self.solution.inference.run
+        return run is not None and run.num_sweeps < self.settings.sweeps
+
+    @property
+    def partition(self) -> PartitionSummary:
+        """The states, with their confidence, expected loss and credible ball."""
+        return self.solution.partition
+
+    @property
+    def states(self) -> Int[np.ndarray, " utterance"]:
+        """Each utterance's state, in dialogue order."""
+        return self.partition.labels
+
+    @property
+    def num_states(self) -> int:
+        """The number of states in the summary partition."""
+        return int(self.states.max()) + 1
+
+    @cached_property
+    def tree(self) -> ActTree:
+        """The order in which the states merge into ever coarser acts."""
+        return self.solution.tree or build_tree(self.data, self.states)
 
     @property
     def num_acts(self) -> int:
@@ -147,6 +225,19 @@ class Fit(Solution):
 
         return pd.DataFrame(sensitivity(self.draws, self.model, self.diagnosis))
 
+    def checks(self, **options: Any) -> pd.DataFrame:
+        """Tabulate posterior predictive checks. The options are those of `predictive_checks`."""
+        from dialact.evaluation.checks.replicates import check_table, predictive_checks
+
+        model = self.problem.generative_model
+        return check_table(predictive_checks(model, self.data, self.draws, **options))
+
+    def log_likelihood(self, **options: Any) -> "DataTree":
+        """Return pointwise log-likelihoods for ArviZ. See `log_likelihood_tree` for the options."""
+        from dialact.evaluation.checks.pointwise import log_likelihood_tree
+
+        return log_likelihood_tree(self.problem.generative_model, self.data, self.draws, **options)
+
     def predict(
         self, data: Any, *, dialogue_lengths: Sequence[int] | None = None, **read_options: Any
     ) -> Prediction:
@@ -158,10 +249,11 @@ class Fit(Solution):
         groups = self.tree.cut(whole_number("The number of acts", num_acts, 1))
         labels = groups[self.states]
         carried = self.grouping.surviving_names(self.states, labels)
-        names = pinned_names(labels, self.data.pins, self.pin_names)
-        names |= {act: name for act, name in carried.items() if name not in self.pin_names}
+        pin_names = self.problem.pin_names
+        names = pinned_names(labels, self.data.pins, pin_names)
+        names |= {act: name for act, name in carried.items() if name not in pin_names}
         grouping = Grouping.by_size(groups, self.states, names, edited=True)
-        return replace(self._with(grouping), known_tree=self.tree)
+        return replace(self._with(grouping), solution=replace(self.solution, tree=self.tree))
 
     def merge(self, *acts: ActKey, name: str | None = None) -> Self:
         """Merge acts, given by number or name. All acts are then renumbered by size."""
@@ -186,8 +278,8 @@ class Fit(Solution):
         total = None
         if sweeps is not None:
             total = self.draws.trace["num_clusters"].shape[1] + whole_number("sweeps", sweeps, 1)
-        problem = lengthened(self, self.inference, total)
-        inference = infer(problem, self.inference, Execution(executor, progress))
+        problem = lengthened(self.problem, self.solution.inference, total)
+        inference = infer(problem, self.solution.inference, Execution(executor, progress))
         return self.of(problem, inference, self.edited_acts)
 
     def save(self, directory: PathLike, *, overwrite: bool = False, report: bool = True) -> None:
@@ -206,8 +298,9 @@ class Fit(Solution):
 
     def __repr__(self) -> str:
         found = f"{counted(self.num_acts, 'act')} from {counted(self.num_states, 'state')}"
-        size = counted(len(self.corpus), "utterance") + ", interrupted" * self.interrupted
-        return f"<Fit: {self.settings.model}, {found}, {size}>"
+        size = counted(len(self.corpus), "utterance")
+        ending = ", interrupted" if self.interrupted else ""
+        return f"<Fit: {self.settings.model}, {found}, {size}{ending}>"
 
     def _repr_html_(self) -> str:
         from dialact.report import notebook_html
@@ -215,13 +308,15 @@ class Fit(Solution):
         return notebook_html(self)
 
     def _with(self, grouping: Grouping) -> Self:
-        confidence = self.corpus.in_input_order(_confidence(self.draws, self.partition, grouping))
+        confidence = _confidence(self.problem, self.solution, grouping)
         return replace(self, grouping=grouping, confidence=confidence)
 
 
 def _confidence(
-    draws: Draws, partition: summary.PartitionSummary, grouping: Grouping
+    problem: Problem, solution: Solution, grouping: Grouping
 ) -> Float[np.ndarray, " utterance"]:
-    if grouping.num_acts == len(grouping.act_of_state):
-        return partition.confidence
-    return summary.confidence(draws.partitions, grouping.act_of_state[partition.labels])
+    """Return the share of the draws that agree with each utterance's act, in input order."""
+    shares, states = solution.partition.confidence, solution.partition.labels
+    if grouping.num_acts < len(grouping.act_of_state):
+        shares = confidence(solution.draws.partitions, grouping.act_of_state[states])
+    return problem.corpus.in_input_order(shares)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from dialact.evaluation.convergence.verdict import MIN_ESS, Diagnosis
+from dialact.evaluation.convergence.diagnosis import Diagnosis
+from dialact.evaluation.convergence.verdict import MIN_ESS
 from dialact.inference.draws import Draws
 from dialact.models.catalogue import GammaPrior, Model
 from dialact.models.data import Dialogues

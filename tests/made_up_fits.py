@@ -58,4 +58,5 @@ def awkward_fit():
     table = table_of(AWKWARD * 30).assign(speaker=AWKWARD * 30, act=AWKWARD * 30)
     table["dialogue"] += AWKWARD[0]
     fit = settled_fit(table, np.arange(120) % 4).rename({0: AWKWARD[0], 2: AWKWARD[2]})
-    return replace(fit, corpus=replace(fit.corpus, notes=(AWKWARD[1],)))
+    corpus = replace(fit.corpus, notes=(AWKWARD[1],))
+    return replace(fit, problem=replace(fit.problem, corpus=corpus))

@@ -119,7 +119,7 @@ def lengthened(problem: Problem, inference: Inference, sweeps: int | None) -> Pr
     done = inference.run.num_sweeps
     if sweeps is not None:
         settings = replace(settings, sweeps=whole_number("sweeps", sweeps, done + 1))
-    return replace(Problem(**problem.parts()), settings=settings)
+    return replace(problem, settings=settings)
 
 
 def _kernel(problem: Problem, truncation: int | None) -> Kernel[Any]:

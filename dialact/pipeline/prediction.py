@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,7 @@ from dialact.models.counts import word_counts
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 from dialact.pipeline.problem import read_source
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
+from dialact.pipeline.view import FitView
 
 _CROOK_STAND_IN = Model(sequential=False, smoothing=0.01)
 """Crook's dishes follow their tables' word counts, as a mixture's do under a weak prior."""
@@ -82,7 +80,7 @@ def assignment_table(
 
 
 def predict(
-    fit: "Fit", source: Any, dialogue_lengths: Sequence[int] | None, options: Mapping[str, Any]
+    fit: FitView, source: Any, dialogue_lengths: Sequence[int] | None, options: Mapping[str, Any]
 ) -> Prediction:
     """Read and encode new dialogues as the fit's own were, and weigh each act for them."""
     corpus, data = read_source(source, dialogue_lengths, options)
@@ -100,7 +98,7 @@ def predict(
     )
 
 
-def _state_probabilities(fit: "Fit", new: Dialogues) -> Float[np.ndarray, "utterance state+1"]:
+def _state_probabilities(fit: FitView, new: Dialogues) -> Float[np.ndarray, "utterance state+1"]:
     if fit.settings.model == "kmeans":
         return _nearness(fit, new)
     from dialact.inference.predict import state_probabilities
@@ -112,7 +110,7 @@ def _state_probabilities(fit: "Fit", new: Dialogues) -> Float[np.ndarray, "utter
     return state_probabilities(fit.model or _CROOK_STAND_IN, fit.data, fit.states, means, new)
 
 
-def _nearness(fit: "Fit", new: Dialogues) -> Float[np.ndarray, "utterance state+1"]:
+def _nearness(fit: FitView, new: Dialogues) -> Float[np.ndarray, "utterance state+1"]:
     """Weigh K-means' centroids as unit Gaussians. It has no notion of a new cluster."""
     centroids = word_counts(fit.data, fit.states, fit.num_states) / np.bincount(fit.states)
     log_weights = new.counts() @ centroids - np.square(centroids).sum(axis=0) / 2

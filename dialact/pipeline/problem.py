@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Int
 from scipy import sparse
 
 from dialact.corpus import Corpus, label_codes
+from dialact.evaluation.metrics import MISSING
 from dialact.features import Encoder, Features, learn_encoder
 from dialact.models.catalogue import Model
-from dialact.models.data import Dialogues
+from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
 from dialact.pipeline.settings import Settings
 from dialact.readers import as_corpus
@@ -44,9 +47,21 @@ class Problem:
     model: Model | None
     pin_names: tuple[str, ...] = ()
 
-    def parts(self) -> dict[str, Any]:
-        """Return these fields by name, without those of any subclass."""
-        return {part.name: getattr(self, part.name) for part in fields(Problem)}
+    @cached_property
+    def reference(self) -> Int[np.ndarray, " utterance"] | None:
+        """The label codes to score against, in input order: -1 where missing or pinned."""
+        if self.corpus.reference is None:
+            return None
+        pinned = self.corpus.in_input_order(self.data.pins != FREE)
+        reference = np.where(pinned, MISSING, self.corpus.reference)
+        return reference if np.any(reference != MISSING) else None
+
+    @property
+    def generative_model(self) -> Model:
+        """The model, for uses that draw from it or score with it."""
+        if self.model is None:
+            raise InputError(f"{self.settings.model} has no posterior to predict from.")
+        return self.model
 
     def has_same_draws(self, other: "Problem") -> bool:
         """Tell whether the two are bound to give the same draws."""

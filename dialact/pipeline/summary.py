@@ -4,15 +4,13 @@ import platform
 import textwrap
 from dataclasses import asdict
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dialact.files import to_json
 from dialact.models.data import FREE
 from dialact.pipeline.settings import VARIATIONAL
+from dialact.pipeline.view import FitView
 from dialact.terminal import plain, table
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
 WIDTH = 100
 LARGEST_SHOWN = 10
@@ -31,7 +29,7 @@ class Summary(dict[str, Any]):
         return "\n\n".join(filter(None, paragraphs))
 
 
-def summarise_fit(fit: "Fit") -> Summary:
+def summarise_fit(fit: FitView) -> Summary:
     """Gather a fit's settings, findings, diagnostics and scores as strict JSON values."""
     data, diagnosis = fit.data, fit.diagnosis
     model = fit.settings.build_model(data.num_utterances) if fit.model is None else fit.model
@@ -71,7 +69,7 @@ def summarise_fit(fit: "Fit") -> Summary:
             "interrupted": fit.interrupted,
             "truncation": fit.truncation,
             **stopping,
-            **fit.inference.details,
+            **fit.solution.inference.details,
         },
         "diagnostics": diagnosis.to_dict(),
         "credible_ball": fit.partition.ball._asdict(),

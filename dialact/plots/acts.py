@@ -1,22 +1,18 @@
 """The sizes of the acts, and their table against reference labels."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from dialact.evaluation.metrics import contingency
 from dialact.models.errors import InputError
+from dialact.pipeline.view import FitView
 from dialact.plots.canvas import INK, MUTED, WIDTH, Plot, act_colour, percent, sheet, write
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
 ROW = 0.25
 """The height of a line, in inches."""
 
 
-def plot_sizes(fit: "Fit", max_acts: int = 20) -> Plot:
+def plot_sizes(fit: FitView, max_acts: int = 20) -> Plot:
     """Draw the share of the utterances in each of the largest acts."""
     acts, rest = fit.acts[:max_acts], fit.acts[max_acts:]
     figure, axes = sheet(ROW * (len(acts) + bool(rest)) + 0.1)
@@ -32,7 +28,7 @@ def plot_sizes(fit: "Fit", max_acts: int = 20) -> Plot:
     return figure
 
 
-def label_table(fit: "Fit") -> pd.DataFrame:
+def label_table(fit: FitView) -> pd.DataFrame:
     """Count the labelled utterances of each act (row) with each reference label (column).
 
     Acts that share their commonest label are side by side, so that a good fit lies along the
@@ -53,7 +49,7 @@ def largest_part(table: pd.DataFrame, max_acts: int, max_labels: int) -> pd.Data
     return table[table.index.isin(table.sum(axis=1).nlargest(max_acts).index)].iloc[:, :max_labels]
 
 
-def plot_labels(fit: "Fit", max_acts: int = 30, max_labels: int = 20) -> Plot:
+def plot_labels(fit: FitView, max_acts: int = 30, max_labels: int = 20) -> Plot:
     """Draw `label_table`, each cell shaded by its share of its act."""
     whole = label_table(fit)
     table = largest_part(whole, max_acts, max_labels)

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,10 +15,8 @@ from dialact.evaluation.partitions.distances import chain_distances
 from dialact.evaluation.prior import prior_num_clusters
 from dialact.inference.draws import Draws
 from dialact.models.errors import InputError
+from dialact.pipeline.view import FitView
 from dialact.plots.canvas import INK, RULE, WASH, Plot, chain_colour, note, panels, sheet, write
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
 MAX_BINS = 60
 
@@ -27,7 +24,7 @@ PRIOR_UTTERANCES = 1_000_000
 """How many utterances are seated to draw the prior, within 25 to 1,000 passes of the corpus."""
 
 
-def plot_num_clusters(fit: "Fit") -> Plot:
+def plot_num_clusters(fit: FitView) -> Plot:
     """Draw the number of clusters in each chain, under its prior where the model has one."""
     diagnosis, model = fit.diagnosis, fit.model
     counts = fit.draws.trace["num_clusters"][:, fit.draws.num_warmup :]
@@ -68,7 +65,7 @@ def _edges(low: float, high: float, max_bins: int) -> np.ndarray:
     return np.arange(low - 0.5, high + width, width)
 
 
-def plot_traces(fit: "Fit", names: Sequence[str] | None = None) -> Plot:
+def plot_traces(fit: FitView, names: Sequence[str] | None = None) -> Plot:
     """Draw each chain's quantities sweep by sweep: all of them, or those named.
 
     The warm-up is shaded. Its first half may run off the scale, so as not to flatten the rest.
@@ -101,7 +98,7 @@ def _trace(axes: Axes, trace: np.ndarray, num_warmup: int) -> None:
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.8g}"))
 
 
-def plot_ranks(fit: "Fit", names: Sequence[str] | None = None) -> Figure:
+def plot_ranks(fit: FitView, names: Sequence[str] | None = None) -> Figure:
     """Draw ArviZ's rank plot. The lines of chains that have mixed stay near zero.
 
     Ties are broken at random, so that whole numbers and constant traces are ranked fairly. A
@@ -136,7 +133,7 @@ def plot_ranks(fit: "Fit", names: Sequence[str] | None = None) -> Figure:
     return figure
 
 
-def plot_distances(fit: "Fit") -> Plot:
+def plot_distances(fit: FitView) -> Plot:
     """Draw the distance between drawn partitions. Pale blocks mean that chains stay apart."""
     matrix, chains = chain_distances(fit.draws.partitions)
     figure = Plot((4.6, 3.8), layout="constrained")

@@ -1,15 +1,11 @@
 """Posterior predictive checks."""
 
-from typing import TYPE_CHECKING
-
 from dialact.models.errors import InputError
+from dialact.pipeline.view import FitView
 from dialact.plots.canvas import RULE, Plot, act_colour, note, panels
 
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
-
-def plot_checks(fit: "Fit", num_replicates: int = 100, seed: int = 0) -> Plot:
+def plot_checks(fit: FitView, num_replicates: int = 100, seed: int = 0) -> Plot:
     """Draw each statistic of the corpus (line) against corpora simulated from the fit (bars)."""
     from dialact.evaluation.checks.replicates import predictive_checks
 

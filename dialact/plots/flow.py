@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import permutations
-from typing import TYPE_CHECKING
 
 import numpy as np
 from jaxtyping import Float
@@ -12,10 +11,8 @@ from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
 from dialact.describe import Act
+from dialact.pipeline.view import FitView
 from dialact.plots.canvas import INK, MUTED, WASH, WIDTH, Plot, act_colour, percent, sheet, write
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
 MIN_SIZE = 0.005
 """An act with a smaller share of the utterances adds clutter, and little else."""
@@ -27,7 +24,7 @@ HEAD, NUM_POINTS = 0.1, 48
 """The length of an arrow's head, and how many points make up its line."""
 
 
-def plot_flow(fit: "Fit", max_acts: int = 14, min_share: float = 0.25) -> Plot:
+def plot_flow(fit: FitView, max_acts: int = 14, min_share: float = 0.25) -> Plot:
     """Draw what follows each of the largest acts.
 
     An arrow gives the share of an act's utterances that the other act follows. Each act has its

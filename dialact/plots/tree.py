@@ -1,16 +1,12 @@
 """The act tree."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.collections import LineCollection
 
 from dialact.evaluation.metrics import contingency
 from dialact.keywords import distinctive_words, membership, presence, words_of
+from dialact.pipeline.view import FitView
 from dialact.plots.canvas import MUTED, RULE, WIDTH, Plot, act_colour, percent, sheet, write
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
 MAX_LEAVES = 40
 
@@ -18,7 +14,7 @@ ROW, BRANCHES = 0.21, 1.45
 """The height of a leaf and the width of the branches, in inches."""
 
 
-def plot_tree(fit: "Fit", max_leaves: int = MAX_LEAVES) -> Plot:
+def plot_tree(fit: FitView, max_leaves: int = MAX_LEAVES) -> Plot:
     """Draw how states merge, with the act, words and share of each.
 
     Merges are evenly spaced, from the most alike at the right. Branches within one act have its

@@ -4,24 +4,23 @@ import base64
 import hashlib
 from functools import cache
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from importlib.metadata import version
+from typing import Any
 
 import jinja2
 import regex
 from markupsafe import Markup
 
-from dialact import __version__, plots
+from dialact import plots
 from dialact.evaluation.convergence.wording import quantity_name
 from dialact.evaluation.metrics import SCORE_NAMES
 from dialact.pipeline.summary import counted
+from dialact.pipeline.view import FitView
 from dialact.plots.acts import largest_part
 from dialact.plots.canvas import ACT_COLOURS, Plot, act_colour, percent
 from dialact.plots.tree import MAX_LEAVES
 from dialact.report.transcripts import pack
 from dialact.terminal import plain
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
 MAX_ACTS, MAX_LABELS = 60, 40
 """How many of each the page describes. The transcripts have every act."""
@@ -38,7 +37,7 @@ TRUST = {
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 
 
-def render(fit: "Fit") -> str:
+def render(fit: FitView) -> str:
     """Return the report, to be written as UTF-8."""
     has_text = any(fit.corpus.table["text"])
     has_tree = 1 < fit.num_states <= MAX_TREE_STATES
@@ -46,7 +45,7 @@ def render(fit: "Fit") -> str:
     examples = "".join(text for act in fit.acts[:MAX_ACTS] for text in act.typical)
     return _template("report.html").render(
         **_shared(fit),
-        version=__version__,
+        version=version("dialact"),
         style=Markup(_asset("report.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -65,12 +64,12 @@ def render(fit: "Fit") -> str:
     )
 
 
-def notebook_html(fit: "Fit") -> str:
+def notebook_html(fit: FitView) -> str:
     """Return the finding, the verdict and the largest acts, for a notebook's output cell."""
     return _template("notebook.html").render(**_shared(fit), acts=fit.acts[:15])
 
 
-def _shared(fit: "Fit") -> dict[str, Any]:
+def _shared(fit: FitView) -> dict[str, Any]:
     merged = fit.num_acts < fit.num_states
     return {
         "fit": fit,
@@ -82,7 +81,7 @@ def _shared(fit: "Fit") -> dict[str, Any]:
     }
 
 
-def _labels(fit: "Fit") -> dict[str, Any]:
+def _labels(fit: FitView) -> dict[str, Any]:
     whole = plots.label_table(fit)
     table = largest_part(whole, MAX_ACTS, MAX_LABELS)
     totals = whole.sum(axis=1).loc[table.index]

@@ -3,14 +3,12 @@
 import base64
 import gzip
 import json
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from dialact.features.tokens import number
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
+from dialact.pipeline.view import FitView
 
 MAX_PACKED = 9_000_000
 """In bytes. With the rest of the page, this stays under 10 MB."""
@@ -26,7 +24,7 @@ class Transcripts(NamedTuple):
     num_utterances: int
 
 
-def pack(fit: "Fit") -> Transcripts:
+def pack(fit: FitView) -> Transcripts:
     """Pack as many utterances as fit, from the first dialogue on."""
     corpus = fit.corpus
     dialogues, speakers, texts = (

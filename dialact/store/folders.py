@@ -4,18 +4,16 @@ import os
 import tempfile
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dialact.files import PathLike, remove_with_leftovers, write_csv, write_json, write_text
 from dialact.models.errors import InputError
 from dialact.pipeline.grouping import EditedActs
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.problem import Problem
+from dialact.pipeline.summary import summarise_fit
+from dialact.pipeline.view import FitView
 from dialact.store import records
 from dialact.store.archive import read_archive, write_archive
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
 
 FIT, CHECKPOINT, REPORT = "fit.npz", "checkpoint.npz", "report.html"
 RESULT_FILES = (FIT, "assignments.csv", "posterior.nc", REPORT, "summary.json")
@@ -37,11 +35,11 @@ def check_free(directory: PathLike, *, overwrite: bool) -> None:
             )
 
 
-def write_result(fit: "Fit", directory: PathLike, *, overwrite: bool, report: bool) -> None:
+def write_result(fit: FitView, directory: PathLike, *, overwrite: bool, report: bool) -> None:
     """Write every file aside, and move them in only when all are complete."""
     folder = Path(directory)
     check_free(folder, overwrite=overwrite)
-    summary, idata, page = fit.summary(), fit.idata, None
+    summary, idata, page = summarise_fit(fit), fit.idata, None
     if report:
         from dialact.report import render
 

@@ -1,7 +1,7 @@
 """What a saved fit holds: each part of a fit as plain values and arrays, and back."""
 
 from dataclasses import asdict, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,18 +19,17 @@ from dialact.pipeline.grouping import EditedActs, Grouping
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.problem import Problem
 from dialact.pipeline.settings import Settings
-
-if TYPE_CHECKING:
-    from dialact.result import Fit
+from dialact.pipeline.solution import Solution
+from dialact.pipeline.view import FitView
 
 Record = dict[str, Any]
 
 
-def fit_record(fit: "Fit") -> Record:
+def fit_record(fit: FitView) -> Record:
     """Record a finished fit. Its partition and acts are stored, never found again."""
-    return progress_record(fit, fit.inference) | {
+    return progress_record(fit.problem, fit.solution.inference) | {
         "partition": _fields(fit.partition) | {"ball": fit.partition.ball._asdict()},
-        "tree": None if fit.known_tree is None else _fields(fit.known_tree),
+        "tree": None if fit.solution.tree is None else _fields(fit.solution.tree),
         "grouping": _fields(fit.grouping),
         "confidence": fit.confidence,
     }
@@ -40,10 +39,10 @@ def read_fit(record: Record) -> Record:
     """Return the fields of a `Fit`."""
     problem, inference, _ = read_progress(record)
     partition, grouping = record["partition"], record["grouping"]
-    return problem.parts() | {
-        "inference": inference,
-        "partition": PartitionSummary(**partition | {"ball": CredibleBall(**partition["ball"])}),
-        "known_tree": record["tree"] and ActTree(**record["tree"]),
+    summary = PartitionSummary(**partition | {"ball": CredibleBall(**partition["ball"])})
+    return {
+        "problem": problem,
+        "solution": Solution(inference, summary, record["tree"] and ActTree(**record["tree"])),
         "grouping": Grouping(**grouping | {"given": _by_number(grouping["given"])}),
         "confidence": record["confidence"],
     }

@@ -1,11 +1,10 @@
 """Whether a run's answer on the number of clusters can be trusted."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from dialact.evaluation.convergence import wording
 from dialact.evaluation.convergence.agreement import ActAgreement, Agreement, partition_agreement
 from dialact.evaluation.convergence.diagnostics import MIN_DRAWS, Quantity, assess_all
 from dialact.inference.draws import Draws
@@ -45,8 +44,8 @@ _AGREED = ("constant", "imprecise", "converged")
 
 
 @dataclass(frozen=True)
-class Diagnosis:
-    """The evidence on the number of clusters, and a verdict. Print it for the verdict in words.
+class Verdict:
+    """The evidence on the number of clusters, and what follows from it.
 
     Attributes
     ----------
@@ -133,42 +132,8 @@ class Diagnosis:
         settled = self.status in ("constant", "converged") and self.interval is not None
         return "good" if settled and self.grouping == "reproducible" else "caution"
 
-    @property
-    def count(self) -> str:
-        """The number of clusters with its uncertainty, in one line."""
-        return wording.count(self)
 
-    @property
-    def headline(self) -> str:
-        """The verdict in a few words."""
-        return wording.headline(self)
-
-    @property
-    def explanation(self) -> tuple[str, ...]:
-        """What can be said of the number, and of the grouping."""
-        return wording.explanation(self)
-
-    @property
-    def caveats(self) -> tuple[str, ...]:
-        """What to bear in mind however well the chains agree."""
-        return wording.caveats(self)
-
-    @property
-    def advice(self) -> tuple[str, ...]:
-        """What to do next."""
-        return wording.advice(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the verdict and its evidence as plain values."""
-        verdict = ("trust", "headline", "explanation", "caveats", "advice", "unit", "rhat", "ess")
-        return {name: getattr(self, name) for name in verdict} | asdict(self)
-
-    def __repr__(self) -> str:
-        advice = [f"Next: {' '.join(self.advice)}"] if self.advice else []
-        return "\n".join([f"{self.headline}.", *self.explanation, *self.caveats, *advice])
-
-
-def diagnose(
+def judge(
     draws: Draws,
     model: Model | None,
     *,
@@ -176,7 +141,7 @@ def diagnose(
     truncation: int | None = None,
     interrupted: bool = False,
     acts: ActAgreement | None = None,
-) -> Diagnosis:
+) -> Verdict:
     """Judge a run.
 
     Parameters
@@ -212,7 +177,7 @@ def diagnose(
 
     target = _target(model, method)
     has_interval = target in ("posterior", "tempered") and status in _AGREED
-    return Diagnosis(
+    return Verdict(
         status=status,
         target=target,
         num_chains=counts.shape[0],

@@ -1,11 +1,7 @@
-"""A diagnosis in plain words."""
-
-from typing import TYPE_CHECKING
+"""A verdict in plain words."""
 
 from dialact.evaluation.convergence.diagnostics import MIN_DRAWS
-
-if TYPE_CHECKING:
-    from dialact.evaluation.convergence.verdict import Diagnosis
+from dialact.evaluation.convergence.verdict import Verdict
 
 NEAR_RHAT = 1.5
 """Chains that disagree by less than this overlap widely, and may only be short."""
@@ -75,7 +71,7 @@ def quantity_name(name: str, unit: str) -> str:
     return _QUANTITIES.get(name, plain).format(unit=unit)
 
 
-def count(d: "Diagnosis") -> str:
+def count(d: Verdict) -> str:
     """State the number of clusters, as an interval only where it is a posterior one."""
     checks = "" if d.rhat is None or d.ess is None else f"; R-hat {d.rhat:.2f}, ESS {d.ess:,.0f}"
     unit = d.unit.removesuffix("s") if d.span == (1, 1) else d.unit
@@ -85,7 +81,7 @@ def count(d: "Diagnosis") -> str:
     return f"{d.median:,} {unit} (95% {_posterior(d)} interval {low:,} to {high:,}{checks})"
 
 
-def headline(d: "Diagnosis") -> str:
+def headline(d: Verdict) -> str:
     """Give the verdict in a few words, with the good news too where chains disagree."""
     if d.status in ("disagree", "stuck") and d.grouping in ("reproducible", "outline"):
         agree = "agree" if d.grouping == "reproducible" else "broadly agree"
@@ -93,7 +89,7 @@ def headline(d: "Diagnosis") -> str:
     return _HEADLINES[d.status].format(unit=d.unit)
 
 
-def explanation(d: "Diagnosis") -> tuple[str, ...]:
+def explanation(d: Verdict) -> tuple[str, ...]:
     """Say what can be trusted of the number of clusters, of the acts and of the grouping."""
     if d.interval is None:
         estimate = f"The chains visit {_range(*d.span)} {d.unit}, with a median of {d.median:,}"
@@ -120,7 +116,7 @@ def explanation(d: "Diagnosis") -> tuple[str, ...]:
     return tuple(filter(None, [_grouping(d), _acts(d), number]))
 
 
-def _grouping(d: "Diagnosis") -> str:
+def _grouping(d: Verdict) -> str:
     if d.grouping is None:
         return ""
     runs = "starts" if d.status == "given" else "independent runs (chains)"
@@ -135,7 +131,7 @@ def _grouping(d: "Diagnosis") -> str:
     return f"{sentence}, and two draws from one chain {within:.0%}."
 
 
-def _acts(d: "Diagnosis") -> str:
+def _acts(d: Verdict) -> str:
     if d.acts is None:
         return ""
     sentence = (
@@ -147,7 +143,7 @@ def _acts(d: "Diagnosis") -> str:
     return f"{sentence} Taken one at a time, the chains suggest {_values(d.acts.by_chain)} acts."
 
 
-def caveats(d: "Diagnosis") -> tuple[str, ...]:
+def caveats(d: Verdict) -> tuple[str, ...]:
     """List what holds however well the chains agree."""
     sentences = []
     if d.interrupted:
@@ -165,7 +161,7 @@ def caveats(d: "Diagnosis") -> tuple[str, ...]:
     return tuple(sentences)
 
 
-def advice(d: "Diagnosis") -> tuple[str, ...]:
+def advice(d: Verdict) -> tuple[str, ...]:
     """Say what to do next."""
     if d.status in ("stuck", "disagree", "modes"):
         return _advice_on_disagreement(d)
@@ -184,7 +180,7 @@ def advice(d: "Diagnosis") -> tuple[str, ...]:
     }.get(d.status, ())
 
 
-def _advice_on_disagreement(d: "Diagnosis") -> tuple[str, ...]:
+def _advice_on_disagreement(d: Verdict) -> tuple[str, ...]:
     subject = "acts" if d.acts else "clusters"
     if d.grouping == "unstable":
         use = (
@@ -202,7 +198,7 @@ def _advice_on_disagreement(d: "Diagnosis") -> tuple[str, ...]:
     )
 
 
-def _posterior(d: "Diagnosis") -> str:
+def _posterior(d: Verdict) -> str:
     return "tempered posterior" if d.target == "tempered" else "posterior"
 
 

@@ -5,7 +5,7 @@ import pytest
 from made_up_draws import CASES, draws_of
 from scipy.special import gammaln
 
-from dialact.evaluation.convergence.verdict import diagnose
+from dialact.evaluation.convergence.diagnosis import diagnose
 from dialact.evaluation.prior import prior_num_clusters, sensitivity
 from dialact.models.catalogue import MODELS, GammaPrior
 from dialact.models.data import Dialogues

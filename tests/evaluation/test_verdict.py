@@ -6,8 +6,8 @@ from arviz_stats import ess, rhat
 from made_up_draws import CASES, draws_of, noise
 
 from dialact.evaluation.convergence.agreement import ActAgreement, act_agreement, matched_share
+from dialact.evaluation.convergence.diagnosis import diagnose
 from dialact.evaluation.convergence.diagnostics import assess
-from dialact.evaluation.convergence.verdict import diagnose
 from dialact.evaluation.datatree import to_datatree
 from dialact.models.catalogue import MODELS
 from dialact.models.simulate import separated

@@ -124,11 +124,11 @@ def test_awkward_utterances_keep_their_rows_and_their_exact_text(tmp_path):
 
 
 def test_a_summary_gives_no_interval_when_chains_disagree(demo_fit):
-    run = demo_fit.inference.run
+    run = demo_fit.solution.inference.run
     first, second = run.chains
     apart = replace(first, trace=first.trace | {"num_clusters": first.trace["num_clusters"] + 50})
-    inference = replace(demo_fit.inference, run=replace(run, chains=(apart, second)))
-    summary = replace(demo_fit, inference=inference).summary()
+    inference = replace(demo_fit.solution.inference, run=replace(run, chains=(apart, second)))
+    summary = replace(demo_fit, solution=replace(demo_fit.solution, inference=inference)).summary()
     assert summary["num_clusters"]["interval"] is None
     assert "95% posterior interval" not in " ".join(str(summary).split())
 
