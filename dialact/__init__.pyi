@@ -4,13 +4,13 @@ from .comparing import compare as compare
 from .corpus import Corpus as Corpus
 from .features import Features as Features
 from .fitting import fit as fit
-from .fitting import load as load
-from .fitting import resume as resume
 from .models.errors import InputError as InputError
 from .pipeline.prediction import Prediction as Prediction
 from .readers import read as read
 from .reproduction import reproduce as reproduce
 from .result import Fit as Fit
+from .saved import load as load
+from .saved import resume as resume
 from .scoring import evaluate as evaluate
 
 __version__: str

@@ -5,6 +5,7 @@ import atexit
 import gc
 import io
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,13 +14,12 @@ from typing import NoReturn
 
 from platformdirs import user_cache_path
 
-from dialact import __version__
+from dialact import __version__, commands
 from dialact.models.errors import InputError
 from dialact.terminal import plain
 
-COMMANDS = ("demo", "fit", "acts", "predict", "resume", "evaluate", "compare", "reproduce")
-
 BAD_INPUT, INTERRUPTED = 2, 130
+COMMANDS = [found.name for found in pkgutil.iter_modules(commands.__path__) if not found.ispkg]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,11 +36,11 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="New here? Run 'dialact demo', then 'dialact fit TRANSCRIPTS -o FOLDER'.",
     )
     parser.add_argument("--version", action="version", version=f"dialact {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"dialact.commands.{name}")
         description = module.__doc__ or ""
-        command = commands.add_parser(
+        command = subparsers.add_parser(
             name,
             help=description.partition("\n")[0],
             description=description,

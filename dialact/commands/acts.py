@@ -11,7 +11,7 @@ Numbers are those of the list, after any --cut. Nothing is saved without -o or -
 import argparse
 
 import dialact
-from dialact.commands import options
+from dialact.commands.flags import options
 from dialact.models.errors import InputError
 from dialact.terminal import plain
 

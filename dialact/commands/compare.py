@@ -7,13 +7,13 @@ comparison.png and comparison.json.
 import argparse
 from pathlib import Path
 
-from dialact.commands import options
-from dialact.commands.feature_flags import add_feature_arguments, feature_options
-from dialact.commands.hyperparameter_flags import (
+from dialact.commands.flags import options
+from dialact.commands.flags.features import add_feature_arguments, feature_options
+from dialact.commands.flags.hyperparameters import (
     add_hyperparameter_arguments,
     hyperparameter_options,
 )
-from dialact.commands.input_flags import add_input_arguments, input_options
+from dialact.commands.flags.inputs import add_input_arguments, input_options
 from dialact.files import refuse_existing
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError

@@ -5,8 +5,8 @@ from itertools import count
 from pathlib import Path
 
 import dialact
-from dialact.commands import options
 from dialact.commands.fit import show
+from dialact.commands.flags import options
 
 FOLDER = "dialact-demo"
 

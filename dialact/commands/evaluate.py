@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from dialact.commands import options
-from dialact.commands.input_flags import input_options
+from dialact.commands.flags import options
+from dialact.commands.flags.inputs import input_options
 from dialact.files import refuse_existing, write_json
 from dialact.models.errors import InputError
 

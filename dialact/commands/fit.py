@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import dialact
-from dialact.commands import options
-from dialact.commands.feature_flags import add_feature_arguments, feature_options
-from dialact.commands.hyperparameter_flags import (
+from dialact.commands.flags import options
+from dialact.commands.flags.features import add_feature_arguments, feature_options
+from dialact.commands.flags.hyperparameters import (
     add_hyperparameter_arguments,
     hyperparameter_options,
 )
-from dialact.commands.input_flags import add_input_arguments, input_options
+from dialact.commands.flags.inputs import add_input_arguments, input_options
 from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS, METHODS
 from dialact.terminal import plain
 

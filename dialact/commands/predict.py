@@ -3,8 +3,8 @@
 import argparse
 
 import dialact
-from dialact.commands import options
-from dialact.commands.input_flags import add_input_arguments, read_input
+from dialact.commands.flags import options
+from dialact.commands.flags.inputs import add_input_arguments, read_input
 from dialact.files import refuse_existing, write_csv
 from dialact.terminal import plain
 

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from dialact.commands import options
-from dialact.commands.input_flags import add_input_arguments, input_options
+from dialact.commands.flags import options
+from dialact.commands.flags.inputs import add_input_arguments, input_options
 from dialact.models.errors import InputError
 
 SETTINGS = (

@@ -7,8 +7,8 @@ acts that you cut, merged or named.
 import argparse
 
 import dialact
-from dialact.commands import options
 from dialact.commands.fit import show
+from dialact.commands.flags import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,6 +14,7 @@ from dialact.pipeline.summary import summarise_fit
 from dialact.pipeline.view import FitView
 from dialact.store import records
 from dialact.store.archive import read_archive, write_archive
+from dialact.store.values import Record
 
 FIT, CHECKPOINT, REPORT = "fit.npz", "checkpoint.npz", "report.html"
 RESULT_FILES = (FIT, "assignments.csv", "posterior.nc", REPORT, "summary.json")
@@ -69,7 +70,7 @@ def _move_in(aside: Path, folder: Path) -> None:
             (aside / name).replace(folder / name)
 
 
-def read_result(directory: PathLike) -> records.Record:
+def read_result(directory: PathLike) -> Record:
     """Return the fields of the `Fit` in a folder."""
     path = Path(directory)
     if not path.is_file():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from dialact import datasets
-from dialact.commands.feature_flags import add_feature_arguments, feature_options
+from dialact.commands.flags.features import add_feature_arguments, feature_options
 from dialact.features import Encoder, Features, learn_encoder, learn_encoders, words
 from dialact.features.tokenise import split
 from dialact.models.errors import InputError

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from dialact.commands.input_flags import add_input_arguments, input_options, read_input
+from dialact.commands.flags.inputs import add_input_arguments, input_options, read_input
 from dialact.readers import files, read, table
 
 RESULT = "dialogue,speaker,text,cluster,confidence\n1,A,old,0,1.0\n"
@@ -96,5 +96,5 @@ def test_flags_reach_the_reader(write):
 
 
 def test_the_flags_import_nothing_heavy():
-    code = "import sys, dialact.commands.input_flags; sys.exit('numpy' in sys.modules)"
+    code = "import sys, dialact.commands.flags.inputs; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,4 +1,4 @@
-"""Flags that several commands share."""
+"""The flags that say where work runs and what it may replace."""
 
 import argparse
 from typing import Any
