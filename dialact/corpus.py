@@ -21,19 +21,27 @@ class Corpus:
     table
         One row for each utterance, in input order. The columns are ``dialogue``, ``speaker`` and
         ``text``, as strings that are never missing (an unknown speaker is ``""``), and then the
-        input's other columns.
+        input's other columns, with their own types. The rows are numbered from 0.
     order
         The row numbers in dialogue order.
     label_column
         The column of reference labels, which are for scoring only. ``""`` is a missing label.
     notes
         Plain sentences on what the reader left out or assumed.
+    originals
+        Where the input was a DataFrame, its index, and those of its columns that `table` has as
+        strings although they were not, such as numeric dialogue ids. See `as_given`.
+    split_sentences, join_fragments
+        How the utterances were cut, as the options of `dialact.read` with these names.
     """
 
     table: pd.DataFrame
     order: Int[np.ndarray, " utterance"]
     label_column: str | None = None
     notes: tuple[str, ...] = ()
+    originals: pd.DataFrame | None = None
+    split_sentences: bool = False
+    join_fragments: bool = False
 
     def __len__(self) -> int:
         return len(self.table)
@@ -70,6 +78,15 @@ class Corpus:
     @cached_property
     def _labels(self) -> tuple[Int[np.ndarray, " utterance"], tuple[str, ...]]:
         return label_codes(self.table[self.label_column])
+
+    def as_given(self) -> pd.DataFrame:
+        """Return a copy of `table`, with the index and types of the DataFrame that was read."""
+        table = self.table.copy()
+        if self.originals is not None:
+            table.index = self.originals.index
+            for name, values in self.originals.items():
+                table[name] = values.array
+        return table
 
     def in_dialogue_order(
         self, values: Shaped[np.ndarray, "utterance ..."] | pd.Series

@@ -1,17 +1,9 @@
-"""Readers for dialogues in the formats that people hold them in."""
+"""Readers for dialogues in the formats that people hold them in.
 
-from typing import TYPE_CHECKING, Any
+The names are imported when first used, because the command line builds its flags from `options`,
+and its ``--help`` must not wait for pandas.
+"""
 
-if TYPE_CHECKING:
-    from dialact.readers.reading import as_corpus, read, read_table
+import lazy_loader
 
-__all__ = ["as_corpus", "read", "read_table"]
-
-
-def __getattr__(name: str) -> Any:
-    # The command line builds its flags from `options`, and its --help must not wait for pandas.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from dialact.readers import reading
-
-    return getattr(reading, name)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

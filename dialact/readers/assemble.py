@@ -59,7 +59,15 @@ def assemble(tables: Iterable[tuple[str, Table]], options: ReadOptions, notes: N
         },
         copy=False,
     )
-    return Corpus(frame, order, label_column, notes.sentences())
+    return Corpus(
+        frame,
+        order,
+        label_column,
+        notes.sentences(),
+        None,
+        options.split_sentences,
+        options.join_fragments,
+    )
 
 
 def _unify_spellings(speakers: Column, notes: Notes) -> Column:

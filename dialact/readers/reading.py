@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from dialact.readers.frames import read_frame
 from dialact.readers.notes import Notes, quote
 from dialact.readers.options import ReadOptions
 from dialact.readers.records import read_records
+from dialact.readers.sentences import split_turns
 from dialact.readers.table import Table
 
 
@@ -90,6 +92,19 @@ def as_corpus(data: Any, **options: Any) -> Corpus:
             "or a list of dialogues."
         )
     return assemble([("1", table)], settings, notes)
+
+
+def read_like(model: Corpus, data: Any, **options: Any) -> Corpus:
+    """Make a corpus whose utterances are cut as another's were, unless the options say how."""
+    cut = {"split_sentences": model.split_sentences, "join_fragments": model.join_fragments}
+    if not isinstance(data, Corpus):
+        return as_corpus(data, **cut | options)
+    corpus = as_corpus(data, **options)
+    if not model.split_sentences or corpus.split_sentences:
+        return corpus
+    columns = {name: values.to_numpy() for name, values in corpus.table.items()}
+    columns, order = split_turns(columns, corpus.order, Notes())
+    return replace(corpus, table=pd.DataFrame(columns), order=order, split_sentences=True)
 
 
 def _is_path(text: str) -> bool:
