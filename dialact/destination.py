@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dialact.files import PathLike
 from dialact.models.errors import InputError
+from dialact.outputs import FIT
 from dialact.pipeline.grouping import EditedActs
 from dialact.pipeline.methods import Execution, Inference, infer
 from dialact.pipeline.preloading import needed_to_save
@@ -81,4 +82,4 @@ class Destination:
         return result
 
     def _holds_another_result(self) -> bool:
-        return not self.extends and Path(self.directory, folders.FIT).exists()
+        return not self.extends and Path(self.directory, FIT).exists()

@@ -5,7 +5,8 @@ import argparse
 import dialact
 from dialact.commands.flags import options
 from dialact.commands.flags.inputs import add_input_arguments, read_input
-from dialact.files import refuse_existing, write_csv
+from dialact.outputs import check_output
+from dialact.tables import SUFFIXES, table_format, write_table
 from dialact.terminal import plain
 
 
@@ -13,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
     parser.add_argument("directory", metavar="DIR", help="the folder of a saved fit")
     add_input_arguments(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE.csv", help="where to write")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help=f"ending in {', '.join(SUFFIXES)}"
+    )
     parser.add_argument(
         "--probabilities",
         action="store_true",
@@ -24,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Predict, and write the rows as in a fit's assignments.csv."""
-    refuse_existing(args.output, overwrite=args.overwrite)
+    table_format(args.output)
+    check_output(args.output, inputs=args.inputs, overwrite=args.overwrite)
     prediction = dialact.load(args.directory).predict(read_input(args))
     table = prediction.full_table if args.probabilities else prediction.assignments
-    write_csv(table, args.output)
+    write_table(table, args.output)
     for note in prediction.corpus.notes:
         print(plain(note))
     unseen = int((prediction.unseen > prediction.confidence).sum())

@@ -5,8 +5,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from dialact.files import PathLike, remove_with_leftovers, write_csv, write_json, write_text
+from dialact.files import PathLike, remove_with_leftovers, write_json, write_text
 from dialact.models.errors import InputError
+from dialact.outputs import CHECKPOINT as CHECKPOINT
+from dialact.outputs import FIT, REPORT, RESULT_FILES
 from dialact.pipeline.grouping import EditedActs
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.problem import Problem
@@ -15,10 +17,7 @@ from dialact.pipeline.view import FitView
 from dialact.store import records
 from dialact.store.archive import read_archive, write_archive
 from dialact.store.values import Record
-
-FIT, CHECKPOINT, REPORT = "fit.npz", "checkpoint.npz", "report.html"
-RESULT_FILES = (FIT, "assignments.csv", "posterior.nc", REPORT, "summary.json")
-"""All that a result consists of. No other file in its folder is ever touched."""
+from dialact.tables import write_table
 
 
 def check_free(directory: PathLike, *, overwrite: bool) -> None:
@@ -49,7 +48,7 @@ def write_result(fit: FitView, directory: PathLike, *, overwrite: bool, report: 
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
         aside = Path(temporary)
         write_archive(records.fit_record(fit), aside / FIT)
-        write_csv(fit.assignments, aside / "assignments.csv")
+        write_table(fit.assignments, aside / "assignments.csv")
         idata.to_netcdf(aside / "posterior.nc", engine="h5netcdf")
         write_json(summary, aside / "summary.json")
         if page is not None:

@@ -1,0 +1,67 @@
+"""Which files a command may write: never one of its inputs, and never a part of a saved fit."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dialact.files import PathLike
+from dialact.models.errors import InputError
+
+FIT, CHECKPOINT, REPORT = "fit.npz", "checkpoint.npz", "report.html"
+RESULT_FILES = (FIT, "assignments.csv", "posterior.nc", REPORT, "summary.json")
+"""All that a result consists of. No other file in its folder is ever touched."""
+
+
+def check_output(*paths: PathLike, inputs: Iterable[PathLike | None] = (), overwrite: bool) -> None:
+    """Raise unless each file may be written. Call it before the work starts.
+
+    Parameters
+    ----------
+    inputs
+        The files, folders and globs that are read, with None for any that was not given. A fit's
+        folder need not be among them, since its files are always safe.
+    overwrite
+        Whether a file may be replaced that is neither an input nor a part of a fit.
+    """
+    inputs = list(inputs)
+    for path in map(Path, paths):
+        check_writable(path)
+        real = path.resolve()
+        if real.name.lower() in (*RESULT_FILES, CHECKPOINT) and _holds_fit(real.parent):
+            raise InputError(f"{path} is a part of the saved fit there. Choose another name.")
+        refuse_input(path, inputs)
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists. Pass --overwrite to replace it.")
+
+
+def check_writable(path: Path) -> None:
+    """Raise unless a file can be made at this path, with any folders that it lacks."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
+    existing = next(folder for folder in path.absolute().parents if folder.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"Cannot write to {path.parent}: {existing} is not a writable folder.")
+
+
+def refuse_input(path: Path, inputs: Iterable[PathLike | None]) -> None:
+    """Raise if a file is one of the inputs under any name, or lies in a folder of them."""
+    if not path.exists():
+        return
+    for source in _matches(inputs):
+        around = path.resolve().parents if source.is_dir() else ()
+        if any(map(source.samefile, (path, *around))):
+            raise InputError(
+                f"{path} is among the inputs, so it is never replaced. Write elsewhere."
+            )
+
+
+def _matches(inputs: Iterable[PathLike | None]) -> Iterator[Path]:
+    for source in (Path(name).expanduser() for name in inputs if name):
+        # Path.glob takes no absolute pattern.
+        found = [source] if source.exists() else glob.glob(str(source), recursive=True)  # noqa: PTH207
+        yield from filter(Path.exists, map(Path, found))
+
+
+def _holds_fit(folder: Path) -> bool:
+    return (folder / FIT).exists() or (folder / CHECKPOINT).exists()

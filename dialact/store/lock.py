@@ -1,0 +1,45 @@
+"""One command at a time changes a folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
+from pathlib import Path
+
+from dialact.files import PathLike
+from dialact.models.errors import InputError
+from dialact.outputs import check_writable
+
+LOCK = ".dialact.lock"
+
+
+@contextmanager
+def locked(directory: PathLike) -> Iterator[None]:
+    """Keep other processes and threads from changing a folder, or refuse if one already is.
+
+    Hold it from before a fit is read until its successor is saved. A thread may take its own lock
+    again, and the system releases that of a process that dies. A folder that was made for the
+    lock, and is still empty, is removed with it.
+    """
+    from filelock import FileLock, Timeout
+
+    folder = Path(directory).resolve()
+    check_writable(Path(directory, LOCK))
+    made = list(takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
+    lock = FileLock(folder / LOCK, blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another dialact command is working in {directory}. Wait for it to finish, or "
+            "choose another folder."
+        ) from None
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            # Whoever has opened this file meanwhile sees that it is gone, and makes another.
+            with suppress(OSError):
+                (folder / LOCK).unlink()
+                for path in made:
+                    path.rmdir()
+        lock.release()
