@@ -16,8 +16,10 @@ from dialact.fitting import sort_options
 from dialact.inference.running.executors import ExecutorLike, check_executor
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError
+from dialact.outputs import check_output
 from dialact.pipeline.problem import pose
 from dialact.pipeline.settings import Settings, whole_number
+from dialact.tables import write_table
 
 if TYPE_CHECKING:
     from dialact.plots.canvas import Plot
@@ -93,8 +95,8 @@ class Comparison:
     def save(self, directory: files.PathLike, *, overwrite: bool = False) -> None:
         """Write ``comparison.csv``, ``comparison.png`` and ``comparison.json`` in a folder."""
         table, figure, summary = (Path(directory) / name for name in FILES)
-        files.refuse_existing(table, figure, summary, overwrite=overwrite)
-        files.write_csv(self.table, table)
+        check_output(table, figure, summary, overwrite=overwrite)
+        write_table(self.table, table)
         with files.replacing(figure) as temporary:
             self.plot().savefig(temporary, dpi=150)
         settings = ("model", "chains", "sweeps", "seed", "hyperparameters")

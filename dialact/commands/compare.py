@@ -14,9 +14,8 @@ from dialact.commands.flags.hyperparameters import (
     hyperparameter_options,
 )
 from dialact.commands.flags.inputs import add_input_arguments, input_options
-from dialact.files import refuse_existing
 from dialact.models.catalogue import MODELS
-from dialact.models.errors import InputError
+from dialact.outputs import check_output
 from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS
 from dialact.terminal import plain
 
@@ -46,9 +45,8 @@ def run(args: argparse.Namespace) -> None:
     from dialact.comparing import FILES, compare
 
     if args.output:
-        if Path(args.output).is_file():
-            raise InputError(f"{args.output} is a file. Give the name of a folder.")
-        refuse_existing(*(Path(args.output) / name for name in FILES), overwrite=args.overwrite)
+        paths = (Path(args.output) / name for name in FILES)
+        check_output(*paths, inputs=args.inputs, overwrite=args.overwrite)
     features = feature_options(args)
     given = {name: getattr(args, name) for name in ("truncations", "held_out", "seed")}
     comparison = compare(

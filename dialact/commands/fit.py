@@ -17,6 +17,7 @@ from dialact.commands.flags.hyperparameters import (
     hyperparameter_options,
 )
 from dialact.commands.flags.inputs import add_input_arguments, input_options
+from dialact.outputs import CHECKPOINT
 from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS, METHODS
 from dialact.terminal import plain
 
@@ -89,8 +90,6 @@ def run(args: argparse.Namespace) -> None:
 
 def show(fit: "Fit", directory: str, report: bool) -> None:
     """Print a saved fit's summary and what to do with it. An interrupted one exits as such."""
-    from dialact.store.folders import CHECKPOINT
-
     folder = plain(shlex.quote(directory))
     print(fit.summary(), end="\n\n")
     if Path(directory, CHECKPOINT).exists():
