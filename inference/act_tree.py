@@ -30,6 +30,9 @@ _LEAST_SIZE, _LEAST_SHARE = 10, 0.005
 
 _SMOOTHING = 0.1
 
+_LEVEL_STEP = 1.4
+"""Levels that are offered differ by at least this factor in their numbers of acts."""
+
 
 @dataclass(frozen=True, eq=False)
 class ActTree:
@@ -50,6 +53,19 @@ class ActTree:
     merges: Int[np.ndarray, "state-1 2"]
     heights: Float[np.ndarray, " state-1"]
     num_acts: int
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """The default number of acts, with the most stable coarser and finer ones, coarsest first.
+
+        A level is stable if the merge that ends it is far higher than the merge that makes it.
+        """
+        heights = self.heights[self.heights > 0][::-1]
+        spans = dict(enumerate(heights[:-1] / heights[1:], start=2))
+        coarser = [size for size in spans if 3 <= size <= self.num_acts / _LEVEL_STEP]
+        finer = [size for size in spans if size >= self.num_acts * _LEVEL_STEP]
+        others = [max(sizes, key=spans.__getitem__) for sizes in (coarser, finer) if sizes]
+        return tuple(sorted([self.num_acts, *others]))
 
     def cut(self, num_acts: int) -> Int[np.ndarray, " state"]:
         """Return the act of each state, numbered from 0, when there are `num_acts` acts."""
