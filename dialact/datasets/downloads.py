@@ -9,6 +9,9 @@ from dialact.models.errors import InputError
 
 ADDRESS = "https://raw.githubusercontent.com/eusip/MIAM/cfd51154604b900f4cbd70d4c1f6214845f7f837/"
 CACHE_VARIABLE = "DIALACT_DATA"
+TIMEOUT_SECONDS = 20.0
+"""How long a server may stay silent."""
+
 _COLUMNS = {"File_ID": "dialogue", "Speaker": "speaker", "Utterance": "text", "Dialogue_Act": "act"}
 
 
@@ -54,7 +57,8 @@ def fetch(name: str) -> pd.DataFrame:
         registry={f"{name}/{file}": digest for file, digest in DOWNLOADS[name].checksums.items()},
         env=CACHE_VARIABLE,
     )
-    downloader = pooch.HTTPDownloader(stream=False)  # a stream that fails leaves its socket open
+    # A stream that fails leaves its socket open.
+    downloader = pooch.HTTPDownloader(stream=False, timeout=TIMEOUT_SECONDS)
     try:
         paths = [cache.fetch(file, downloader=downloader) for file in cache.registry]
     except OSError as error:

@@ -1,15 +1,21 @@
 """A Dask cluster as a standard executor, with a value sent once to each worker."""
 
+import logging
+import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError, Executor
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from distributed import Client, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from dialact.models.errors import InputError
+
+GRACE_SECONDS = 20.0
+"""How long a cluster may go without workers, which is time for Dask to start dead ones again."""
 
 
 class _Holder(WorkerPlugin):
@@ -30,8 +36,43 @@ def open_cluster(client: Client | str, shared: Any) -> Iterator[tuple[Executor, 
         cluster: Any = stack.enter_context(_connect(client)) if isinstance(client, str) else client
         name = f"dialact-{uuid.uuid4().hex}"
         cluster.register_plugin(_Holder(shared), name=name)
-        stack.callback(cluster.unregister_worker_plugin, name)
-        yield cluster.get_executor(pure=False), partial(_held, name)
+        stack.callback(_release, cluster, name)
+        executor, ended = cluster.get_executor(pure=False), threading.Event()
+        threading.Thread(target=_watch, args=(cluster, executor, ended), daemon=True).start()
+        stack.callback(ended.set)
+        try:
+            yield executor, partial(_held, name)
+        except (CancelledError, KilledWorker, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and not ended.is_set():
+                raise
+            raise InputError(
+                "The Dask workers have all died, or their scheduler has. Their logs say why; too "
+                "little memory is a common cause. Start them again, and carry the run on."
+            ) from error
+
+
+def _watch(cluster: Any, executor: Executor, ended: threading.Event) -> None:
+    """Cancel the jobs of a cluster that has lost its workers, which Dask would await for ever."""
+    last_seen = None
+    with suppress(OSError, RuntimeError, CancelledError):
+        if cluster.nthreads():
+            last_seen = time.monotonic()
+        else:
+            # A batch system may keep the first workers in its queue for hours.
+            logging.getLogger("dialact").warning("Waiting for a worker to join the Dask cluster.")
+        while last_seen is None or time.monotonic() - last_seen < GRACE_SECONDS:
+            if ended.wait(GRACE_SECONDS / 20):
+                return
+            if cluster.nthreads():
+                last_seen = time.monotonic()
+        ended.set()
+        executor.shutdown(wait=False)
+
+
+def _release(cluster: Any, name: str) -> None:
+    if cluster.status == "running":
+        with suppress(OSError):
+            cluster.unregister_worker_plugin(name)
 
 
 def _connect(address: str) -> Client:

@@ -7,11 +7,13 @@ from collections import Counter
 import pytest
 from wandering import Wandering, assert_same_draws
 
+from dialact import InputError
 from dialact.inference import driver
 from dialact.inference.driver import advance, run_chains
 from dialact.inference.running.chains import Run
 from dialact.inference.running.executors import run_jobs
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -77,3 +79,30 @@ def test_killed_workers_lose_nothing(client, tmp_path):
     run = advance(kernel, Run.start(4, 0), 80, executor=client, on_progress=kill)
     assert_same_draws(run.draws(), run_chains(Wandering(), num_sweeps=80))
     assert set(events(log, "stepped")) > doomed
+
+
+@pytest.mark.parametrize("dying", ["workers", "scheduler"])
+def test_a_run_whose_cluster_has_died_says_so(monkeypatch, dying):
+    monkeypatch.setattr("dialact.inference.running.dask.GRACE_SECONDS", 0.5)
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        distributed.LocalCluster(
+            n_workers=1,
+            processes=False,
+            protocol="tcp",
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+
+        def end(run):
+            if dying == "workers":
+                cluster.scale(0)
+            else:
+                cluster.sync(cluster.scheduler.close)
+
+        with pytest.raises(InputError, match="have all died"):
+            advance(
+                Wandering(pause=0.002), Run.start(2, 0), 10**5, executor=client, on_progress=end
+            )

@@ -1,4 +1,5 @@
 import hashlib
+import socket
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -76,3 +77,11 @@ def test_a_failed_download_says_where_to_put_the_files(served, tmp_path):
     with pytest.raises(InputError, match="Cannot download maptask") as error:
         datasets.load("maptask")
     assert str(tmp_path / "cache" / "maptask") in str(error.value)
+
+
+def test_a_server_that_never_answers_is_given_up(served, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setattr(downloads, "ADDRESS", f"http://127.0.0.1:{silent.getsockname()[1]}/")
+        monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.05)
+        with pytest.raises(InputError, match="ReadTimeout"):
+            datasets.load("maptask")
