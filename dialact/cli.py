@@ -7,18 +7,18 @@ import io
 import os
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from platformdirs import user_cache_path
 
-from dialact import __version__, commands
+from dialact import __version__, commands, interrupts
 from dialact.models.errors import InputError
 from dialact.terminal import plain
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
 COMMANDS = [found.name for found in pkgutil.iter_modules(commands.__path__) if not found.ispkg]
 
 
@@ -28,8 +28,8 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see '{self.prog} --help')")
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """Gather every command's flags."""
+def build_parser(wanted: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
+    """List every command, with the flags of those `wanted`, which can be slow to import."""
     parser = _Parser(
         prog="dialact",
         description="Find the dialogue acts in unlabelled conversations, and how many there are.",
@@ -46,17 +46,29 @@ def build_parser() -> argparse.ArgumentParser:
             description=description,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        module.add_arguments(command)
+        if name in wanted:
+            module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+    """Run a command, and return its exit status. Without `argv`, the process is the command's."""
+    if argv is not None:
+        return _run(argv)
+    interrupts.listen()
+    try:
+        return _run(sys.argv[1:])
+    finally:
+        if interrupts.pressed.is_set():
+            interrupts.leave()
+
+
+def _run(argv: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args = build_parser().parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+        args = build_parser(argv[:1]).parse_args(argv or ["--help"])
         _collect_garbage_seldom()
         _cache_compilations()
         args.run(args)
@@ -66,12 +78,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (InputError, OSError) as error:
-        print(f"dialact: {plain(str(error))}", file=sys.stderr)
+        if not interrupts.pressed.is_set():
+            print(f"dialact: {plain(_explained(error))}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        print("dialact: interrupted.", file=sys.stderr)
-        return INTERRUPTED
+        return interrupts.INTERRUPTED
     return 0
+
+
+def _explained(error: Exception) -> str:
+    if not isinstance(error, OSError) or error.filename is None:
+        return str(error)
+    advice = " If another program has it open, close it." * isinstance(error, PermissionError)
+    return f"{error.filename}: {error.strerror}.{advice}"
 
 
 def _collect_garbage_seldom() -> None:

@@ -76,10 +76,15 @@ def open_workers(executor: ExecutorLike, shared: Shared) -> Iterator[Workers[Sha
     elif executor is None or isinstance(executor, int):
         threads = num_cores() if executor is None else executor
         pool = ThreadPoolExecutor(threads) if threads > 1 else _CallingThread()
+        wait = True
         try:
             yield Workers(pool, fetch, local=True, slots=threads)
+        except KeyboardInterrupt:
+            # A job that is compiling can take many seconds, and nobody wants its result.
+            wait = False
+            raise
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait, cancel_futures=True)
     else:
         from dialact.inference.running.dask import open_cluster
 

@@ -18,7 +18,7 @@ needs_signals = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signa
 
 def test_help_imports_nothing_heavy_and_an_import_sets_up_no_cache():
     script = (
-        "import os, sys; from dialact.cli import build_parser; build_parser().format_help();"
+        "import os, sys; from dialact.cli import build_parser; build_parser([]).format_help();"
         "print(*{'jax', 'numpy', 'pandas', 'scipy'} & set(sys.modules),"
         "*(name for name in os.environ if name.startswith('JAX_')))"
     )
