@@ -1,5 +1,8 @@
 """A run with a folder: it checkpoints there, and loses neither its draws nor an earlier result."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +15,7 @@ from dialact.pipeline.preloading import needed_to_save
 from dialact.pipeline.problem import Problem
 from dialact.result import Fit
 from dialact.store import folders
+from dialact.store.lock import locked
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Destination:
                 f"checkpoint_seconds must be 0 or more, not {self.checkpoint_seconds}."
             )
         folders.check_free(self.directory, overwrite=self.overwrite)
+
+    @contextmanager
+    def claimed(self, source: object) -> Iterator[None]:
+        """Keep other commands out of the folder while `source`, the input, is read and fitted."""
+        sources = source if isinstance(source, list | tuple) else [source]
+        inputs = [path for path in sources if isinstance(path, str | os.PathLike)]
+        with locked(self.directory):
+            folders.check_free(self.directory, inputs=inputs, overwrite=self.overwrite)
+            yield
 
     def earlier_attempt(self, problem: Problem) -> Inference | None:
         """Return how far the same run got before it was killed, and protect any other run."""
@@ -65,20 +78,15 @@ class Destination:
         checkpoints = folders.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
         preload = needed_to_save(scores=problem.corpus.label_column is not None, report=self.report)
         execution = replace(execution, on_progress=checkpoints, preload=preload)
-        inference = infer(problem, earlier, execution)
-        try:
+        with locked(self.directory), checkpoints.after_any_failure():
+            inference = checkpoints.unsaved = infer(problem, earlier, execution)
             result = Fit.of(problem, inference, edited)
             if result.interrupted and self._holds_another_result():
                 # Ctrl-C is how people take back an --overwrite that they did not mean.
                 checkpoints.write(inference)
-                return result
-            result.save(self.directory, overwrite=self.overwrite, report=self.report)
-        except BaseException:
-            # A second Ctrl-C, or a file that is open elsewhere, must not cost the draws.
-            if inference.run is not None:
-                checkpoints.write(inference)
-            raise
-        checkpoints.remove()
+            else:
+                result.save(self.directory, overwrite=self.overwrite, report=self.report)
+                checkpoints.remove()
         return result
 
     def _holds_another_result(self) -> bool:

@@ -1,5 +1,6 @@
 """Output files that appear whole or not at all, and in which users' text stays text."""
 
+import glob
 import json
 import math
 import os
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from dialact.interrupts import must_unwind
 from dialact.models.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,22 +34,28 @@ def refuse_existing(*paths: PathLike, overwrite: bool) -> None:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block succeeds."""
     target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")
+    with must_unwind(), naming_failures(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for left_by_a_kill in target.parent.glob(f".partial-{'?' * 8}-{glob.escape(target.name)}"):
+            left_by_a_kill.unlink(missing_ok=True)
+        try:
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_failures(path: Path) -> Iterator[None]:
+    """Have an `OSError` name `path`. A full disk's names no file, and others a temporary one."""
     try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def remove_with_leftovers(path: Path) -> None:
-    """Delete a file, and whatever a process that was killed while `replacing` it left behind."""
-    for leftover in path.parent.glob(f".partial-*-{path.name}"):
-        leftover.unlink()
-    path.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error.strerror or str(error)
+        raise type(error)(error.errno, reason, str(path)) from error
 
 
 def write_text(text: str, path: PathLike) -> None:
@@ -86,7 +94,7 @@ def write_csv(table: "pd.DataFrame", path: PathLike) -> None:
 
 def spreadsheet_safe(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would evaluate. Numbers stay numbers."""
-    if not isinstance(cell, str) or not cell.lstrip(" ").startswith(_FORMULA_STARTS):
+    if not isinstance(cell, str) or not cell.lstrip("' ").startswith(_FORMULA_STARTS):
         return cell
     is_negative_number = cell[0] == "-" and cell[1:].replace(".", "", 1).isdecimal()
     return cell if is_negative_number else f"'{cell}"

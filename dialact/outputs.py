@@ -12,6 +12,9 @@ FIT, CHECKPOINT, REPORT = "fit.npz", "checkpoint.npz", "report.html"
 RESULT_FILES = (FIT, "assignments.csv", "posterior.nc", REPORT, "summary.json")
 """All that a result consists of. No other file in its folder is ever touched."""
 
+CHECKPOINT_SECONDS = 30.0
+"""How often a run with a folder saves its draws there, by default."""
+
 
 def check_output(*paths: PathLike, inputs: Iterable[PathLike | None] = (), overwrite: bool) -> None:
     """Raise unless each file may be written. Call it before the work starts.

@@ -1,13 +1,19 @@
 """Open a saved fit, or carry on an unfinished one."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from dialact.destination import Destination
 from dialact.files import PathLike
 from dialact.inference.running.executors import ExecutorLike
 from dialact.models.errors import InputError
-from dialact.pipeline.methods import Execution, lengthened
-from dialact.pipeline.settings import CHECKPOINT_SECONDS
+from dialact.outputs import CHECKPOINT, CHECKPOINT_SECONDS, FIT
+from dialact.pipeline.methods import Execution, Inference, lengthened
+from dialact.pipeline.problem import Problem
 from dialact.result import Fit
 from dialact.store import folders
+from dialact.store.lock import locked
+from dialact.store.staging import recover
 
 
 def load(directory: PathLike) -> Fit:
@@ -19,6 +25,7 @@ def resume(
     directory: PathLike,
     sweeps: int | None = None,
     *,
+    overwrite: bool = False,
     report: bool = True,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     executor: ExecutorLike = None,
@@ -27,20 +34,50 @@ def resume(
     """Carry on the run in a folder to the draws of an unbroken one, and save the result there.
 
     The run may have been killed or interrupted. With `sweeps`, the new length of each chain, it
-    may also have finished.
+    may also have finished. `overwrite` lets an unfinished run replace the result of another.
     """
-    checkpoint = folders.read_checkpoint(directory)
-    destination = Destination(
-        directory, report, checkpoint_seconds, overwrite=True, extends=checkpoint is None
-    )
-    if checkpoint is None:
-        saved = load(directory)
-        checkpoint = saved.problem, saved.solution.inference, saved.edited_acts
-        if sweeps is None and saved.solution.inference.run is not None and not saved.interrupted:
+    with locked(directory):
+        recover(Path(directory))
+        checkpoint = folders.read_checkpoint(directory)
+        saved = load(directory) if checkpoint is None or Path(directory, FIT).exists() else None
+        extends = saved is not None and (checkpoint is None or _continues(saved, *checkpoint[:2]))
+        if saved is not None and extends:
+            if checkpoint is None and sweeps is None:
+                _check_unfinished(saved, directory)
+            problem, inference, *_ = checkpoint or (saved.problem, saved.solution.inference)
+            # The acts may have been named since the checkpoint was written.
+            checkpoint = problem, inference, saved.edited_acts
+        elif saved is not None and not overwrite:
             raise InputError(
-                f"The run in {directory} has finished its {saved.settings.sweeps:,} sweeps. "
-                "To extend it, give a larger --sweeps."
+                f"{directory} holds a result, and an unfinished run that was started to replace "
+                f"it. To keep the result, delete {Path(directory, CHECKPOINT)}. To finish that "
+                "run in its place, pass --overwrite."
             )
-    problem, inference, edited = checkpoint
-    problem = lengthened(problem, inference, sweeps)
-    return destination.run(problem, inference, edited, Execution(executor, progress))
+        assert checkpoint is not None
+        problem, inference, edited = checkpoint
+        destination = Destination(
+            directory, report, checkpoint_seconds, overwrite=True, extends=extends
+        )
+        problem = lengthened(problem, inference, sweeps)
+        return destination.run(problem, inference, edited, Execution(executor, progress))
+
+
+def _check_unfinished(saved: Fit, directory: PathLike) -> None:
+    if saved.solution.inference.run is not None and not saved.interrupted:
+        raise InputError(
+            f"The run in {directory} has finished its {saved.settings.sweeps:,} sweeps. "
+            "To extend it, give a larger --sweeps."
+        )
+
+
+def _continues(saved: Fit, problem: Problem, inference: Inference) -> bool:
+    """Tell whether a checkpoint is of the saved fit's own run, and at least as far on."""
+    before, after = saved.solution.inference.run, inference.run
+    as_long = replace(problem, settings=replace(problem.settings, sweeps=saved.settings.sweeps))
+    return (
+        before is not None
+        and after is not None
+        and before.num_sweeps <= after.num_sweeps
+        and saved.problem.has_same_draws(as_long)
+        and saved.corpus.table.equals(problem.corpus.table)
+    )

@@ -54,8 +54,11 @@ def _write_delimited(table: "pd.DataFrame", path: PathLike, separator: str) -> N
 
 
 def spreadsheet_safe(cell: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would evaluate. Numbers stay numbers."""
-    if not isinstance(cell, str) or not cell.lstrip(" ").startswith(_FORMULA_STARTS):
+    """Put an apostrophe before text that a spreadsheet would evaluate. Numbers stay numbers.
+
+    Text that looks protected already gets one more, so that a reader can take exactly one off.
+    """
+    if not isinstance(cell, str) or not cell.lstrip("' ").startswith(_FORMULA_STARTS):
         return cell
     is_negative_number = cell[0] == "-" and cell[1:].replace(".", "", 1).isdecimal()
     return cell if is_negative_number else f"'{cell}"

@@ -9,10 +9,12 @@ Numbers are those of the list, after any --cut. Nothing is saved without -o or -
 """
 
 import argparse
+from contextlib import nullcontext
 
 import dialact
 from dialact.commands.flags import options
 from dialact.models.errors import InputError
+from dialact.store.lock import locked
 from dialact.terminal import plain
 
 
@@ -43,18 +45,26 @@ def run(args: argparse.Namespace) -> None:
 
     groups = [*map(_named_group, args.name), *map(_merged_group, args.merge)]
     output = args.output or (args.directory if args.overwrite else None)
-    if output is not None:
-        check_free(output, overwrite=args.overwrite)
-    fit = saved = dialact.load(args.directory)
-    if args.cut is not None:
-        fit = fit.cut(args.cut)
-        if lost := [name for name in saved.grouping.given.values() if name not in fit.names]:
-            print(plain(f"This cut splits or absorbs, and so unnames: {', '.join(lost)}."))
-    if groups:
-        fit = fit.regroup(groups)
+    with nullcontext() if output is None else locked(output):
+        if output is not None:
+            check_free(output, overwrite=args.overwrite)
+        fit = saved = dialact.load(args.directory)
+        if args.cut is not None:
+            fit = fit.cut(args.cut)
+        lost = [name for name in saved.grouping.given.values() if name not in fit.names]
+        if groups:
+            fit = fit.regroup(groups)
+        # Saving comes before printing, which fails if the reader of a pipe has left.
+        if output is not None:
+            fit.save(output, overwrite=args.overwrite, report=args.report)
+    if lost:
+        print(plain(f"This cut splits or absorbs, and so unnames: {', '.join(lost)}."))
     print(act_listing([act.to_dict() for act in fit.acts]))
+    if (tree := fit.solution.tree) is not None and len(tree.levels) > 1 and not fit.grouping.edited:
+        *coarser, finest = tree.levels
+        levels = f"{', '.join(map(str, coarser))} and {finest}"
+        print(f"\nThe act tree is most stable at {levels} acts. Choose a level with --cut N.")
     if output is not None:
-        fit.save(output, overwrite=args.overwrite, report=args.report)
         print(f"\nSaved in {plain(output)}.")
     elif fit is not saved:
         print("\nNot saved. Add --overwrite to keep this, or -o DIR to save it in another folder.")

@@ -1,10 +1,11 @@
 """Assign a saved fit's acts to new dialogues."""
 
 import argparse
+from pathlib import Path
 
 import dialact
 from dialact.commands.flags import options
-from dialact.commands.flags.inputs import add_input_arguments, read_input
+from dialact.commands.flags.inputs import add_input_arguments, input_options
 from dialact.outputs import check_output
 from dialact.tables import SUFFIXES, table_format, write_table
 from dialact.terminal import plain
@@ -29,8 +30,12 @@ def run(args: argparse.Namespace) -> None:
     """Predict, and write the rows as in a fit's assignments.csv."""
     table_format(args.output)
     check_output(args.output, inputs=args.inputs, overwrite=args.overwrite)
-    prediction = dialact.load(args.directory).predict(read_input(args))
+    prediction = dialact.load(args.directory).predict(
+        [Path(name) for name in args.inputs], **input_options(args)
+    )
     table = prediction.full_table if args.probabilities else prediction.assignments
+    # Another command may have taken the name meanwhile.
+    check_output(args.output, overwrite=args.overwrite)
     write_table(table, args.output)
     for note in prediction.corpus.notes:
         print(plain(note))

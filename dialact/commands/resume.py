@@ -17,10 +17,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sweeps", type=int, metavar="N", help="the new length of each chain, in all"
     )
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="finish a run that was started to replace the folder's result, and replace it",
+    )
     options.add_running(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Carry on, save and summarise."""
-    fit = dialact.resume(args.directory, args.sweeps, **options.running(args))
+    fit = dialact.resume(
+        args.directory, args.sweeps, overwrite=args.overwrite, **options.running(args)
+    )
     show(fit, args.directory, args.report)

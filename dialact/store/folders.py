@@ -1,14 +1,14 @@
 """A result's folder: its files, how they are replaced, and the checkpoint of a run under way."""
 
-import os
-import tempfile
+import io
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from dialact.files import PathLike, remove_with_leftovers, write_json, write_text
+from dialact.files import PathLike, replacing, write_json, write_text
 from dialact.models.errors import InputError
-from dialact.outputs import CHECKPOINT as CHECKPOINT
-from dialact.outputs import FIT, REPORT, RESULT_FILES
+from dialact.outputs import CHECKPOINT, FIT, REPORT, RESULT_FILES, check_writable, refuse_input
 from dialact.pipeline.grouping import EditedActs
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.problem import Problem
@@ -16,63 +16,68 @@ from dialact.pipeline.summary import summarise_fit
 from dialact.pipeline.view import FitView
 from dialact.store import records
 from dialact.store.archive import read_archive, write_archive
+from dialact.store.lock import locked
+from dialact.store.staging import recover, replacing_together
 from dialact.store.values import Record
 from dialact.tables import write_table
 
 
-def check_free(directory: PathLike, *, overwrite: bool) -> None:
+def check_free(directory: PathLike, *, inputs: Sequence[PathLike] = (), overwrite: bool) -> None:
     """Raise unless a result can go in this folder. Call it before the work starts."""
     folder = Path(directory)
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise InputError(f"Cannot write to {folder}: {existing} is not a writable folder.")
+    recover(folder)
     for path in (folder / name for name in RESULT_FILES):
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder.")
+        check_writable(path)
         if path.exists() and not overwrite:
             raise InputError(
                 f"{folder} already holds {path.name}. Choose another folder, or pass --overwrite."
             )
+        refuse_input(path, inputs)
 
 
 def write_result(fit: FitView, directory: PathLike, *, overwrite: bool, report: bool) -> None:
-    """Write every file aside, and move them in only when all are complete."""
+    """Replace all of a folder's result or, if anything fails, none of it."""
     folder = Path(directory)
-    check_free(folder, overwrite=overwrite)
-    summary, idata, page = summarise_fit(fit), fit.idata, None
-    if report:
-        from dialact.report import render
+    with locked(folder):
+        check_free(folder, overwrite=overwrite)
+        summary, page = summarise_fit(fit), None
+        if report:
+            from dialact.report import render
 
-        page = render(fit)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
-        aside = Path(temporary)
-        write_archive(records.fit_record(fit), aside / FIT)
-        write_table(fit.assignments, aside / "assignments.csv")
-        idata.to_netcdf(aside / "posterior.nc", engine="h5netcdf")
-        write_json(summary, aside / "summary.json")
-        if page is not None:
-            write_text(page, aside / REPORT)
-        try:
-            _move_in(aside, folder)
-        except KeyboardInterrupt:
-            _move_in(aside, folder)
-            raise
+            page = render(fit)
+        # An earlier fit's report would be wrong for this one. Any other page is the user's own.
+        spared = None if page or (folder / FIT).exists() else REPORT
+        with replacing_together(folder, [name for name in RESULT_FILES if name != spared]) as aside:
+            write_archive(records.fit_record(fit), aside / FIT)
+            write_table(fit.assignments, aside / "assignments.csv")
+            _write_posterior(fit, aside / "posterior.nc")
+            write_json(summary, aside / "summary.json")
+            if page is not None:
+                write_text(page, aside / REPORT)
 
 
-def _move_in(aside: Path, folder: Path) -> None:
-    if (aside / FIT).exists() and (folder / FIT).exists():
-        # The earlier fit's report would be wrong for this one, even if this one has none.
-        (folder / REPORT).unlink(missing_ok=True)
-    for name in RESULT_FILES:
-        if (aside / name).exists():
-            (aside / name).replace(folder / name)
+def _write_posterior(fit: FitView, path: Path) -> None:
+    """Write the traces as netCDF.
+
+    The file is built in memory, since HDF5 crashes the process when a disk fills up under it.
+    `DataTree.to_netcdf` would import Dask, and ask any open cluster for a lock.
+    """
+    from xarray.backends import H5NetCDFStore
+
+    content = io.BytesIO()
+    for node in fit.idata.subtree:
+        mode = "w" if node.is_root else "a"
+        with closing(H5NetCDFStore.open(content, mode, group=node.path, lock=False)) as store:
+            node.to_dataset(inherit=False).dump_to_store(store)
+    with replacing(path) as temporary:
+        temporary.write_bytes(content.getbuffer())
 
 
 def read_result(directory: PathLike) -> Record:
     """Return the fields of the `Fit` in a folder."""
     path = Path(directory)
     if not path.is_file():
+        recover(path)
         if not (path / FIT).exists() and (path / CHECKPOINT).exists():
             raise InputError(f"The run in {path} is unfinished. Run: dialact resume {path}")
         if not (path / FIT).exists():
@@ -100,9 +105,11 @@ class Checkpoints:
         self.path = Path(directory) / CHECKPOINT
         self.seconds, self.problem, self.edited = seconds, problem, edited
         self.due = time.monotonic() + seconds
+        self.unsaved: Inference | None = None
 
     def __call__(self, inference: Inference) -> None:
         """Save the run so far, if that is due."""
+        self.unsaved = inference
         if (start := time.monotonic()) >= self.due:
             self.write(inference)
             end = time.monotonic()
@@ -111,7 +118,21 @@ class Checkpoints:
     def write(self, inference: Inference) -> None:
         """Save the run so far."""
         write_archive(records.progress_record(self.problem, inference, self.edited), self.path)
+        self.unsaved = None
 
     def remove(self) -> None:
-        """Delete the checkpoint, and any that a killed run left half-written."""
-        remove_with_leftovers(self.path)
+        """Delete the checkpoint of a run whose result is saved."""
+        self.unsaved = None
+        self.path.unlink(missing_ok=True)
+
+    @contextmanager
+    def after_any_failure(self) -> Iterator[None]:
+        """Save the draws if the block fails: on a second Ctrl-C, or when the workers die."""
+        try:
+            yield
+        except BaseException:
+            run = self.unsaved and self.unsaved.run
+            if self.unsaved and run and any(chain.num_sweeps for chain in run.chains):
+                with suppress(OSError):  # The first failure is the one to report.
+                    self.write(self.unsaved)
+            raise

@@ -1,11 +1,12 @@
 """One command at a time changes a folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
 from dialact.files import PathLike
+from dialact.interrupts import must_unwind
 from dialact.models.errors import InputError
 from dialact.outputs import check_writable
 
@@ -26,20 +27,22 @@ def locked(directory: PathLike) -> Iterator[None]:
     check_writable(Path(directory, LOCK))
     made = list(takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
     lock = FileLock(folder / LOCK, blocking=False, is_singleton=True)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"Another dialact command is working in {directory}. Wait for it to finish, or "
-            "choose another folder."
-        ) from None
-    try:
-        yield
-    finally:
+    with must_unwind(), ExitStack() as held:
+        try:
+            held.enter_context(lock)
+        except Timeout:
+            raise InputError(
+                f"Another dialact command is working in {directory}. Wait for it to finish, or "
+                "choose another folder."
+            ) from None
         if lock.lock_counter == 1:
-            # Whoever has opened this file meanwhile sees that it is gone, and makes another.
-            with suppress(OSError):
-                (folder / LOCK).unlink()
-                for path in made:
-                    path.rmdir()
-        lock.release()
+            held.callback(_remove, folder / LOCK, made)
+        yield
+
+
+def _remove(file: Path, folders: list[Path]) -> None:
+    # Whoever has opened the file meanwhile finds, on locking it, that it is gone and makes another.
+    with suppress(OSError):
+        file.unlink()
+        for folder in folders:
+            folder.rmdir()

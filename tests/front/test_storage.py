@@ -46,6 +46,7 @@ def test_the_outputs_open_without_dialact(demo_fit, saved):
     json.loads((saved / "summary.json").read_text(), parse_constant=pytest.fail)
     with xarray.open_datatree(saved / "posterior.nc", engine="h5netcdf") as tree:
         assert tree.posterior["num_clusters"].dims == ("chain", "draw")
+        xarray.testing.assert_identical(tree, demo_fit.idata)
 
 
 def test_a_dataframes_other_columns_survive(tmp_path):
@@ -85,17 +86,6 @@ def test_overwriting_drops_the_stale_report_and_spares_other_files(demo_fit, sav
     demo_fit.cut(2).save(folder, overwrite=True, report=False)
     assert set(contents(folder)) == {*folders.RESULT_FILES, "notes.txt"} - {"report.html"}
     assert dialact.load(folder).num_acts == 2
-
-
-def test_a_save_that_fails_leaves_the_old_result_whole(demo_fit, saved, monkeypatch):
-    def full_disk(*arguments):
-        raise OSError("No space left on device")
-
-    before = contents(saved)
-    monkeypatch.setattr(folders, "write_json", full_disk)
-    with pytest.raises(OSError, match="No space"):
-        demo_fit.cut(2).save(saved, overwrite=True, report=False)
-    assert contents(saved) == before
 
 
 def test_damage_is_reported_or_harmless(saved, tmp_path):
@@ -191,8 +181,41 @@ def test_ctrl_c_takes_back_an_overwrite(demo_corpus, saved, stop_early, tmp_path
     stop_early(KeyboardInterrupt)
     dialact.fit(demo_corpus, chains=2, sweeps=20, seed=1, output=folder, overwrite=True)
     assert contents(folder).items() > contents(saved).items()
-    dialact.resume(folder, report=False)
+    for sweeps in (None, 1000):
+        with pytest.raises(InputError, match="To keep the result"):
+            dialact.resume(folder, sweeps)
+    assert contents(folder).items() > contents(saved).items()
+    dialact.resume(folder, overwrite=True, report=False)
     assert dialact.load(folder).settings.seed == 1
+
+
+def test_an_abandoned_rerun_of_the_same_fit_does_not_replace_it_either(
+    demo_corpus, saved, stop_early, tmp_path
+):
+    folder = shutil.copytree(saved, tmp_path / "copy")
+    stop_early(KeyboardInterrupt)
+    dialact.fit(demo_corpus, chains=2, sweeps=60, output=folder, overwrite=True)
+    with pytest.raises(InputError, match="To keep the result"):
+        dialact.resume(folder)
+
+
+def test_a_crashed_extension_carries_on_with_the_names_given_since(saved, stop_early, tmp_path):
+    folder = shutil.copytree(saved, tmp_path / "copy")
+    stop_early(MemoryError)
+    with pytest.raises(MemoryError):
+        dialact.resume(folder, 70)
+    dialact.load(folder).rename({0: "mine"}).save(folder, overwrite=True, report=False)
+    longer = dialact.resume(folder, report=False)
+    assert (longer.settings.sweeps, "mine" in longer.names) == (70, True)
+
+
+def test_a_save_that_fails_keeps_the_draws(demo_corpus, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(folders, "write_json", lambda *_: (tmp_path / "missing").read_text())
+        with pytest.raises(FileNotFoundError):
+            dialact.fit(demo_corpus, chains=2, sweeps=4, output=tmp_path, report=False)
+    assert set(contents(tmp_path)) == {"checkpoint.npz"}
+    assert folders.read_checkpoint(tmp_path)[1].run.num_sweeps == 4
 
 
 def test_after_a_crash_only_the_same_run_carries_on(

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from dialact.pipeline.settings import CHECKPOINT_SECONDS
+from dialact.outputs import CHECKPOINT_SECONDS
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
