@@ -10,18 +10,12 @@ from jaxtyping import Float, Int
 from scipy import sparse
 
 from dialact.corpus import Corpus
-from dialact.features.tokens import number
-from dialact.keywords import distinctive_words, membership, presence, top_of_rows, words_of
+from dialact.examples import borderline_examples, tf_idf, typical_examples
+from dialact.keywords import Sample, distinctive_words, top_of_rows
 from dialact.models.data import Dialogues
-from dialact.terminal import plain
+from dialact.suggested_names import forms_of, key_phrases, roles_of, suggested_name
 
 NUM_TYPICAL, NUM_BORDERLINE, NUM_SHARES = 5, 3, 5
-
-NUM_CANDIDATES = 40
-"""How many distinct utterances of an act are searched for examples that differ from each other."""
-
-MAX_OVERLAP = 0.7
-"""Two examples that share more of their words than this read as the same example."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,10 @@ class Act:
     ----------
     number, name
         Its value in the fit's labels, and what it is called.
+    suggestion
+        A short name made from its `role`, its `form` and its words, for a person to improve on.
+    role, form
+        The speaker who says nearly all of it, if there is one, and a word such as ``question``.
     size, share
         Its utterances, as a count and as a share of the corpus.
     confidence
@@ -40,7 +38,7 @@ class Act:
         Words that are common here and rarer elsewhere, the most telling first. They come from the
         text, whatever features were fitted. For a count matrix they are columns: ``#12``.
     typical, borderline
-        The exact text of the utterances that are most like the rest, and of the least certain.
+        The exact text of the utterances that together span the act, and of the least certain.
     speakers
         The share said by each of its main speakers.
     before, after
@@ -51,6 +49,9 @@ class Act:
 
     number: int
     name: str
+    suggestion: str
+    role: str
+    form: str
     size: int
     share: float
     confidence: float
@@ -64,12 +65,16 @@ class Act:
     closes: float
 
     @property
+    def named(self) -> bool:
+        """Whether a person has given it a name."""
+        return not self.name.lstrip("#").isdecimal()
+
+    @property
     def title(self) -> str:
-        """The name, followed by a typical utterance until the act is given a name of its own."""
-        hint = self.typical[0] if self.typical else " ".join(self.words[:3])
-        if self.name != str(self.number) or not hint:
-            return self.name
-        return f"{self.name}: {plain(hint, 60)}"
+        """The name, followed by ≈ and the suggestion until a person names the act."""
+        return (
+            self.name if self.named or not self.suggestion else f"{self.name} ≈ {self.suggestion}"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return the description as plain values."""
@@ -98,115 +103,64 @@ def describe_acts(
     """
     labels = corpus.in_dialogue_order(labels).astype(np.int64)
     confidence = corpus.in_dialogue_order(confidence).astype(float)
-    texts = corpus.in_dialogue_order(corpus.table["text"])
-    tokens = words_of(corpus, data)
-    contains = presence(tokens)
+    sample = Sample.of(corpus, labels, len(names), data)
+    sizes, starts, ends = sample.sizes, corpus.starts, np.roll(corpus.starts, -1)
+    speaker_codes, speakers = speakers_of(corpus)
 
-    num_acts = len(names)
-    sizes = np.bincount(labels, minlength=num_acts)
-    members = membership(labels, num_acts)
-    means = sparse.diags_array(1 / np.maximum(sizes, 1)) @ members
-    starts, ends = corpus.starts, np.roll(corpus.starts, -1)
-    speaker_codes, speakers = number(corpus.in_dialogue_order(corpus.table["speaker"]))
+    def shares(codes: Int[np.ndarray, " utterance"]) -> list[dict[int, float]]:
+        """Return each act's commonest codes, with their shares. Negative codes are left out."""
+        rows = np.flatnonzero(codes >= 0)
+        shape = (len(names), max(codes.max(), 0) + 1)
+        counts = sparse.csr_array((np.ones(len(rows)), (labels[rows], codes[rows])), shape)
+        return top_of_rows(sparse.diags_array(1 / np.maximum(sizes, 1)) @ counts, NUM_SHARES)
 
-    words = distinctive_words(members @ contains, sizes, tokens.words)
-    examples = _examples(texts, contains, means, labels, confidence)
-    said_by = _main_shares(means, speaker_codes)
-    before = _main_shares(means, np.where(starts, -1, np.roll(labels, 1)))
-    after = _main_shares(means, np.where(ends, -1, np.roll(labels, -1)))
-    sureness, opens, closes = (means @ np.column_stack([confidence, starts, ends])).T.tolist()
-    return tuple(
-        Act(
+    said_by = [
+        {speakers[code]: share for code, share in row.items() if speakers[code]}
+        for row in shares(speaker_codes)
+    ]
+    before = shares(np.where(starts, -1, np.roll(labels, 1)))
+    after = shares(np.where(ends, -1, np.roll(labels, -1)))
+    sureness, opens, closes = (
+        (np.bincount(labels, values, len(names)) / np.maximum(sizes, 1)).tolist()
+        for values in (confidence, starts, ends)
+    )
+    words, vectors, sure = distinctive_words(sample), tf_idf(sample), confidence[sample.rows]
+    roles = roles_of(said_by, speaker_codes, speakers)
+    forms = forms_of(sample, labels, starts, speaker_codes)
+
+    def describe(act: int) -> Act:
+        members = sample.members(act)
+        typical = typical_examples(sample, vectors, members, sure, NUM_TYPICAL)
+        borderline = borderline_examples(sample, members, sure, NUM_BORDERLINE, typical)
+        phrases = key_phrases(sample, act, words[act])
+        return Act(
             number=act,
-            name=name,
+            name=names[act],
+            suggestion=suggested_name(roles[act], forms[act], phrases),
+            role=roles[act],
+            form=forms[act],
             size=int(sizes[act]),
             share=float(sizes[act] / len(labels)),
             confidence=sureness[act],
             words=words[act],
-            typical=examples[act][0],
-            borderline=examples[act][1],
-            speakers={speakers[s]: share for s, share in said_by[act].items() if speakers[s]},
+            typical=tuple(sample.texts[row] for row in typical),
+            borderline=tuple(sample.texts[row] for row in borderline),
+            speakers=said_by[act],
             before=before[act],
             after=after[act],
             opens=opens[act],
             closes=closes[act],
         )
-        for act, name in enumerate(names)
-    )
+
+    return tuple(map(describe, range(len(names))))
+
+
+def speakers_of(corpus: Corpus) -> tuple[Int[np.ndarray, " utterance"], list[str]]:
+    """Return a code for each utterance's speaker, in dialogue order, and the codes' names."""
+    codes, names = pd.factorize(corpus.table["speaker"])
+    return corpus.in_dialogue_order(codes), names.tolist()
 
 
 def act_table(acts: Sequence[Act]) -> pd.DataFrame:
     """Return one row for each act."""
     return pd.DataFrame([act.to_dict() for act in acts]).set_index("number")
-
-
-def _main_shares(
-    means: sparse.csr_array, codes: Int[np.ndarray, " utterance"]
-) -> list[dict[int, float]]:
-    """Return each act's commonest codes, with their shares. Negative codes are left out."""
-    rows = np.flatnonzero(codes >= 0)
-    shape = (len(codes), max(codes.max(), 0) + 1)
-    one_hot = sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), shape)
-    return top_of_rows(means @ one_hot, NUM_SHARES)
-
-
-def _examples(
-    texts: np.ndarray,
-    contains: sparse.csr_array,
-    means: sparse.csr_array,
-    labels: Int[np.ndarray, " utterance"],
-    confidence: Float[np.ndarray, " utterance"],
-) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
-    """Return each act's typical and borderline utterances, no two of them alike."""
-    likeness = _likeness(contains, means, labels)
-    # Random weights give utterances with the same set of words the same sum, and no others.
-    wording = contains @ np.random.default_rng(0).random(contains.shape[1])
-    spoken = np.flatnonzero([bool(text.strip()) for text in texts])
-
-    def candidates(*keys: np.ndarray) -> dict[int, list[int]]:
-        rows = spoken[np.lexsort([key[spoken] for key in reversed(keys)])]
-        table = pd.DataFrame({"act": labels[rows], "wording": wording[rows]}, rows)
-        best = table.drop_duplicates().groupby("act").head(NUM_CANDIDATES)
-        ranked: dict[int, list[int]] = {}
-        for row, act in zip(best.index.tolist(), best["act"].tolist(), strict=True):
-            ranked.setdefault(act, []).append(row)
-        return ranked
-
-    def pick(rows: list[int], limit: int, seen: list[set[int]]) -> tuple[str, ...]:
-        chosen: list[str] = []
-        for row in rows:
-            words = set(contains.indices[contains.indptr[row] : contains.indptr[row + 1]].tolist())
-            if all(w != words and len(w & words) <= MAX_OVERLAP * len(w | words) for w in seen):
-                seen.append(words)
-                chosen.append(texts[row])
-            if len(chosen) == limit:
-                break
-        return tuple(chosen)
-
-    # The cosine alone favours scraps made of the act's commonest words, which nobody says.
-    lengths = np.diff(contains.indptr)
-    fullness = np.minimum((1 + lengths) / (1 + means @ lengths)[labels], 1)
-    text_codes = number(texts)[0]
-    repeats = np.bincount(text_codes)[text_codes]
-    central = candidates(-likeness * confidence * fullness * repeats**0.1, -confidence)
-    doubtful = candidates(confidence, likeness)
-    examples = []
-    for act in range(means.shape[0]):
-        seen: list[set[int]] = []
-        typical = pick(central.get(act, []), NUM_TYPICAL, seen)
-        examples.append((typical, pick(doubtful.get(act, []), NUM_BORDERLINE, seen)))
-    return examples
-
-
-def _likeness(
-    contains: sparse.csr_array, means: sparse.csr_array, labels: Int[np.ndarray, " utterance"]
-) -> Float[np.ndarray, " utterance"]:
-    """Return each utterance's mean cosine with the utterances of its act, on tf-idf weights."""
-    pairs = contains.tocoo()
-    if not pairs.nnz:
-        return np.zeros(len(labels))
-    weights = np.log((1 + len(labels)) / np.bincount(pairs.col)[pairs.col])
-    weights /= np.sqrt(np.bincount(pairs.row, weights**2))[pairs.row]
-    centres = means @ sparse.csr_array((weights, pairs.coords), contains.shape)
-    centres.sort_indices()
-    return np.bincount(pairs.row, weights * centres[labels[pairs.row], pairs.col], len(labels))

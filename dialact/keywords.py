@@ -1,7 +1,10 @@
 """The words that tell acts apart, in a form that people can read."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 import regex
@@ -10,10 +13,13 @@ from scipy import sparse
 
 from dialact.corpus import Corpus
 from dialact.features.tokenise import tokenise
-from dialact.features.tokens import Tokens, number
+from dialact.features.tokens import Tokens, number, offsets_of
 from dialact.models.data import Dialogues
 
 NUM_WORDS = 10
+
+SAMPLE_SIZE, MIN_QUOTA = 40_000, 1000
+"""About how many utterances are read in all, and the fewest from a group that has as many."""
 
 MIN_SHARE, MIN_LIFT = 0.01, 1.5
 """A distinctive word is in this share of its act, and this many times as common as outside."""
@@ -28,12 +34,58 @@ _STARTS_WORD = regex.compile(r"[おご]?\p{Han}|[おご]$")
 _SAYS_NOTHING = regex.compile(r"[\p{P}--[?!¿¡؟]]+|\p{Hiragana}", regex.V1)
 
 
-def words_of(corpus: Corpus, data: Dialogues | None) -> Tokens:
-    """Return `readable_words` in dialogue order or, with no text, the columns of the counts."""
-    texts = corpus.in_dialogue_order(corpus.table["text"])
-    if data is None or any(texts):
-        return readable_words(texts)
-    return Tokens(data.tokens, data.offsets, [f"#{word}" for word in range(data.num_words)])
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The utterances that are read to describe some groups: all of them, in a small corpus.
+
+    Attributes
+    ----------
+    rows
+        Their places in dialogue order, group by group. Group ``g`` is ``bounds[g]:bounds[g + 1]``.
+    sizes
+        The size of each group in the whole corpus.
+    tokens
+        Their `readable_words` or, with no text, the columns of the counts.
+    """
+
+    rows: Int[np.ndarray, " row"]
+    bounds: Int[np.ndarray, " group+1"]
+    sizes: Int[np.ndarray, " group"]
+    texts: list[str]
+    tokens: Tokens
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        groups: Int[np.ndarray, " utterance"],
+        num_groups: int,
+        data: Dialogues | None = None,
+    ) -> Self:
+        """Sample each group, given in dialogue order. Small groups are taken whole."""
+        sizes = np.bincount(groups, minlength=num_groups)
+        quota = max(SAMPLE_SIZE // num_groups, MIN_QUOTA)
+        rows = np.flatnonzero(np.random.default_rng(0).random(len(groups)) * sizes[groups] < quota)
+        rows = rows[np.argsort(groups[rows], kind="stable")]
+        texts = corpus.table["text"].take(corpus.order[rows]).tolist()
+        if data is None or any(texts):
+            tokens = readable_words(texts)
+        else:
+            columns = [f"#{word}" for word in range(data.num_words)]
+            tokens = Tokens(data.tokens, data.offsets, columns).take(rows)
+        bounds = offsets_of(np.bincount(groups[rows], minlength=num_groups))
+        return cls(rows, bounds, sizes, texts, tokens)
+
+    @cached_property
+    def contains(self) -> sparse.csr_array:
+        """The utterances × words matrix with 1 where an utterance has a word."""
+        sets = self.tokens.distinct()
+        shape = (len(sets), max(len(sets.words), 1))
+        return sparse.csr_array((np.ones(len(sets.ids)), sets.ids, sets.offsets), shape)
+
+    def members(self, group: int) -> Int[np.ndarray, " member"]:
+        """Return the places of a group's utterances in the sample."""
+        return np.arange(self.bounds[group], self.bounds[group + 1])
 
 
 def readable_words(texts: Iterable[str]) -> Tokens:
@@ -79,27 +131,16 @@ def _join_neighbours(tokens: Tokens, first: Int[np.ndarray, " pair"]) -> Tokens:
     return Tokens(codes[ids], tokens.offsets, words).where(keep)
 
 
-def membership(labels: Int[np.ndarray, " utterance"], num_acts: int) -> sparse.csr_array:
-    """Return the acts × utterances matrix with 1 where an utterance is in an act."""
-    cells = labels, np.arange(len(labels))
-    return sparse.csr_array((np.ones(len(labels)), cells), (num_acts, len(labels)))
+def distinctive_words(sample: Sample) -> list[tuple[str, ...]]:
+    """Rank each group's words by p log(p / q).
 
-
-def presence(tokens: Tokens) -> sparse.csr_array:
-    """Return the utterances × words matrix with 1 where an utterance has a word."""
-    sets = tokens.distinct()
-    shape = (len(sets), max(len(sets.words), 1))
-    return sparse.csr_array((np.ones(len(sets.ids)), sets.ids, sets.offsets), shape)
-
-
-def distinctive_words(
-    counts: sparse.csr_array, sizes: Int[np.ndarray, " act"], words: list[str]
-) -> list[tuple[str, ...]]:
-    """Rank each act's words by p log(p / q).
-
-    Here p is the share of the act's utterances that have the word, and q that of all the others.
-    A word needs both to be common in the act and to be rarer elsewhere.
+    Here p is the share of the group's utterances that have the word, and q that of all the others.
+    A word needs both to be common in the group and to be rarer elsewhere.
     """
+    sizes, words, read = sample.sizes, sample.tokens.words, np.diff(sample.bounds)
+    weights = np.repeat(sizes / np.maximum(read, 1), read)
+    members = sparse.csr_array((weights, np.arange(len(weights)), sample.bounds))
+    counts = members @ sample.contains
     cells = counts.tocoo()
     size = sizes[cells.row]
     inside = cells.data / size

@@ -1,17 +1,19 @@
 """Save a picture of the demo corpus's report.
 
-Run `python docs/screenshot.py docs/report.png`, with the dev extra and Chromium on the PATH.
+Run `python docs/screenshot.py docs/report.png`, with the dev extra and with Chromium and its
+driver on the PATH.
 """
 
 import argparse
 import sys
+import tempfile
 from pathlib import Path
 
 import dialact
 from dialact.report import render
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from browser import chromium
+from browser import launch
 
 
 def main() -> None:
@@ -20,12 +22,13 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     output = parser.parse_args().output
     report = render(dialact.fit(dialact.datasets.load("demo")))
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 1400})
-        page.set_content(report)
-        card = page.locator(".card").first.bounding_box()
-        clip = {"x": 0, "y": 0, "width": 1200, "height": card["y"] + card["height"] + 12}
-        page.screenshot(path=output, clip=clip)
+    with launch("chromium") as tab, tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "report.html")
+        page.write_text(report, "utf-8")
+        tab.open(page)
+        card = tab.one(".card").rect
+        tab.resize(1280, round(card["y"] + card["height"]) + 12)
+        output.write_bytes(tab.driver.get_screenshot_as_png())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the figures share: colours, sizes, and a safe way to write users' text.
+"""What the Matplotlib figures share, with a safe way to write users' text.
 
 Everything is placed in inches, because Matplotlib's layout engines draw a figure twice.
 """
@@ -13,20 +13,29 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from dialact.terminal import plain
-
-WIDTH, FONT_SIZE = 5.0, 9.5
-"""In inches and points: a figure that is still legible when it is shrunk to fit a phone."""
-
-INK, MUTED, RULE, WASH = "#1d2330", "#5d6678", "#c9ced8", "#f0f2f5"
-
-ACT_COLOURS = (
-    *("#2f6fc1", "#cf5a1c", "#1f8a5b", "#b83a6b", "#7454b8", "#9a7400", "#0f8596", "#c13a32"),
-    *("#5f7f1c", "#8a5a3c", "#a548ad", "#41559b", "#566b78", "#256352", "#852f45", "#6d6428"),
+from dialact.plots.style import (
+    CHAIN_COLOURS,
+    FONT_SIZE,
+    INK,
+    MUTED,
+    RULE,
+    WASH,
+    WIDTH,
+    act_colour,
+    chain_colour,
+    printable,
 )
-"""Each is dark enough to carry white text. They repeat, so an act's number always goes with it."""
 
-CHAIN_COLOURS = ("#33508f", "#e08a2e", "#48a999", "#b8577f", "#8f9a3c", "#8471c4")
+__all__ = [
+    "CHAIN_COLOURS",
+    "FONT_SIZE",
+    "INK",
+    "MUTED",
+    "RULE",
+    "WASH",
+    "act_colour",
+    "chain_colour",
+]
 
 _CJK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Microsoft YaHei", "IPAexGothic")
 
@@ -46,16 +55,6 @@ class Plot(Figure):
         return "<svg" + buffer.getvalue().partition("<svg")[2]
 
     _repr_svg_ = to_svg
-
-
-def act_colour(act: int) -> str:
-    """Return the colour that an act has in every figure and in the report."""
-    return ACT_COLOURS[act % len(ACT_COLOURS)]
-
-
-def chain_colour(chain: int) -> str:
-    """Return the colour of a chain."""
-    return CHAIN_COLOURS[chain % len(CHAIN_COLOURS)]
 
 
 def _blank(width: float, height: float) -> Plot:
@@ -104,7 +103,7 @@ def note(axes: Axes, text: str) -> None:
 
 def write(axes: Axes, x: float, y: float, text: str, cells: int = 99, **style: Any) -> None:
     """Write text as it is, never as mathematics, cut to a width in Latin characters."""
-    line = plain(text, cells)
+    line = printable(text, cells)
     fonts = ["DejaVu Sans"] if line.isascii() else ["DejaVu Sans", *_installed_cjk_fonts()]
     style = {"fontsize": FONT_SIZE, "color": INK, "va": "center_baseline", **style}
     axes.text(x, y, line, parse_math=False, usetex=False, fontfamily=fonts, **style)
@@ -114,10 +113,3 @@ def write(axes: Axes, x: float, y: float, text: str, cells: int = 99, **style: A
 def _installed_cjk_fonts() -> list[str]:
     installed = {font.name for font in fontManager.ttflist}
     return [name for name in _CJK_FONTS if name in installed][:1]
-
-
-def percent(share: float) -> str:
-    """Write a share so that a small one is not mistaken for none."""
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    return f"{share:.1%}" if 0 < share < 0.0095 else f"{share:.0%}"

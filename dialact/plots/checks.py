@@ -2,7 +2,8 @@
 
 from dialact.models.errors import InputError
 from dialact.pipeline.view import FitView
-from dialact.plots.canvas import RULE, Plot, act_colour, note, panels
+from dialact.plots.canvas import Plot, note, panels
+from dialact.plots.style import RULE, act_colour
 
 
 def plot_checks(fit: FitView, num_replicates: int = 100, seed: int = 0) -> Plot:

@@ -1,5 +1,5 @@
 """A fit as a web page: one file that works offline."""
 
-from dialact.report.page import notebook_html, render
+from dialact.report.page import notebook_html, page_for, render
 
-__all__ = ["notebook_html", "render"]
+__all__ = ["notebook_html", "page_for", "render"]

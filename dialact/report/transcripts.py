@@ -6,15 +6,22 @@ import json
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from dialact.features.tokens import number
 from dialact.pipeline.view import FitView
+from dialact.plots.style import act_colour
 
 MAX_PACKED = 9_000_000
 """In bytes. With the rest of the page, this stays under 10 MB."""
 
 MAX_CHARACTERS = 60_000_000
 """More text than this would make a browser slow, however well it compressed."""
+
+PROBE = 20_000
+"""How many utterances of a large corpus are packed first, to learn how many will fit."""
+
+DOUBTFUL = 0.5
+"""The act of an utterance with less confidence than this is marked as in doubt."""
 
 
 class Transcripts(NamedTuple):
@@ -26,32 +33,31 @@ class Transcripts(NamedTuple):
 
 def pack(fit: FitView) -> Transcripts:
     """Pack as many utterances as fit, from the first dialogue on."""
-    corpus = fit.corpus
-    dialogues, speakers, texts = (
-        corpus.in_dialogue_order(corpus.table[name]) for name in ("dialogue", "speaker", "text")
-    )
-    acts = corpus.in_dialogue_order(fit.labels)
-    confidence = np.rint(100 * corpus.in_dialogue_order(fit.confidence)).astype(int)
+    corpus, table = fit.corpus, fit.corpus.table
 
     def first(size: int) -> str:
-        starts = np.flatnonzero(corpus.starts[:size])
-        speaker_codes, speaker_names = number(speakers[:size])
+        rows, starts = corpus.order[:size], np.flatnonzero(corpus.starts[:size])
+        speaker_codes, speaker_names = pd.factorize(table["speaker"].take(rows))
         columns = {
             "starts": starts.tolist(),
-            "dialogues": dialogues[starts].tolist(),
+            "dialogues": table["dialogue"].take(rows[starts]).tolist(),
             "speakers": speaker_codes.tolist(),
-            "speakerNames": speaker_names,
-            "texts": texts[:size].tolist(),
-            "acts": acts[:size].tolist(),
+            "speakerNames": speaker_names.tolist(),
+            "texts": table["text"].take(rows).tolist(),
+            "acts": fit.labels[rows].tolist(),
             "actNames": fit.names,
             "actTitles": [act.title for act in fit.acts],
-            "actWords": [" · ".join(a.words[:3]) if a.title != a.name else "" for a in fit.acts],
-            "confidence": confidence[:size].tolist(),
+            "actColours": list(map(act_colour, range(fit.num_acts))),
+            "confidence": np.floor(100 * fit.confidence[rows] + 1e-4).astype(int).tolist(),
+            "doubtful": 100 * DOUBTFUL,
         }
         text = json.dumps(columns, ensure_ascii=False, separators=(",", ":"))
-        return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+        return base64.b64encode(gzip.compress(text.encode(errors="replace"), 4, mtime=0)).decode()
 
-    size = int(np.searchsorted(np.cumsum(list(map(len, texts))), MAX_CHARACTERS, "right"))
+    characters = np.cumsum(corpus.in_dialogue_order(table["text"].str.len()))
+    size = int(np.searchsorted(characters, MAX_CHARACTERS, "right"))
+    if size > 10 * PROBE:
+        size = min(size, int(0.92 * PROBE * MAX_PACKED / len(first(PROBE))))
     while len(packed := first(size)) > MAX_PACKED and size:
         size = int(0.97 * size * MAX_PACKED / len(packed))
     return Transcripts(packed, size)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from made_up_fits import settled_fit, table_of
 
+from dialact import keywords
 from dialact.describe import act_table, describe_acts
 from dialact.keywords import readable_words
 from dialact.readers import as_corpus
@@ -40,6 +41,50 @@ def test_examples_are_exact_texts_that_do_not_repeat():
     (act,) = describe(table_of(texts), np.zeros(21, int))
     assert act.typical[0] == "Yes!  "
     assert sorted(act.typical[1:] + act.borderline) == ["right", "yes indeed", "yes, no"]
+
+
+def test_examples_span_an_act_and_are_not_all_of_its_tightest_theme():
+    rng = np.random.default_rng(0)
+    hours = [f"we are open from {a} until {b} daily" for a in range(6) for b in range(10, 15)]
+    themes = ["price pounds costs about", "parcel arrives week next", "shop near the station"]
+    others = [
+        " ".join(
+            [*rng.choice(theme.split(), 3, replace=False), *map(str, rng.integers(99, 999, size=4))]
+        )
+        for theme in themes * 60
+    ]
+    (act,) = describe(table_of(hours + others), np.zeros(210, int))
+    assert sum("open" in text for text in act.typical) == 1
+    assert all(set(theme.split()) & set(" ".join(act.typical).split()) for theme in themes)
+
+
+def test_a_name_is_suggested_from_role_form_and_words_until_one_is_given():
+    script = ["Good morning.", "I need a bike today.", "What size?", "Large."]
+    script += ["What size?", "Large.", "I need a bike today.", "See you."]
+    speakers = ["agent", "caller"] * 3 + ["caller", "agent"]
+    fit = settled_fit(
+        table_of(script * 9, 8).assign(speaker=speakers * 9), [0, 1, 2, 3, 2, 3, 1, 4] * 9
+    )
+    assert sorted(act.suggestion for act in fit.acts) == [
+        "agent closing: see you",
+        "agent opening: good morning",
+        "agent question: what size",
+        "caller answer: large",
+        "caller statement: i need a",
+    ]
+    assert fit.acts[0].title == f"0 ≈ {fit.acts[0].suggestion}"
+    assert fit.rename({0: "ask"}).acts[0].title == "ask"
+
+
+def test_a_sample_of_a_large_corpus_keeps_small_acts_and_exact_counts(monkeypatch):
+    monkeypatch.setattr(keywords, "SAMPLE_SIZE", 0)
+    monkeypatch.setattr(keywords, "MIN_QUOTA", 100)
+    # "both" is common in the large act, so it would only seem to tell the small one apart if the
+    # sample were not weighted.
+    texts = ["often both"] * 5000 + ["other"] * 100 + ["seldom both"] * 3
+    large, _, small = describe(table_of(texts), np.repeat([0, 1, 2], [5000, 100, 3]))
+    assert (large.size, large.words[0]) == (5000, "often")
+    assert (small.size, small.words, small.typical) == (3, ("seldom",), ("seldom both",))
 
 
 def test_the_least_confident_utterance_is_borderline():

@@ -2,12 +2,19 @@ import base64
 import gzip
 import html
 import json
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from made_up_fits import AWKWARD, awkward_fit, fit_with_status, settled_fit, table_of
 
-from dialact.report import notebook_html, render, transcripts
+from dialact.report import notebook_html, page_for, render, transcripts
+
+
+def words_of(page):
+    """What a reader sees of a page."""
+    return html.unescape(re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", "", page))
 
 
 def unpacked(fit):
@@ -17,12 +24,55 @@ def unpacked(fit):
 @pytest.mark.parametrize(
     "status", ["converged", "stuck", "too_short", "variational", "runaway", "given"]
 )
-def test_the_report_leads_with_the_verdict(status):
+def test_the_first_screen_is_plain_and_the_evidence_follows(status):
     fit = fit_with_status(status)
-    header, rest = html.unescape(render(fit)).split("</header>")
-    assert fit.diagnosis.headline in header
-    assert fit.diagnosis.count in rest
+    header, rest = words_of(render(fit)).split("The clusters", 1)
+    assert not re.search("R-hat|ESS|[Cc]hain|osterior|states", header)
     assert ("Reliable" in header) == (status == "converged")
+    assert ("Do not rely" in header) == (fit.diagnosis.trust == "poor")
+    assert fit.diagnosis.headline in rest
+
+
+@pytest.mark.parametrize("status", ["given", "variational", "converged"])
+def test_only_a_sampler_has_the_words_of_one(status):
+    found = re.findall(
+        "(?i)chain|warm-up|sampler|log joint|sweep|–", words_of(render(fit_with_status(status)))
+    )
+    assert bool(found) == (status == "converged")
+
+
+def private_fit():
+    texts = ["Morning Zoltan", "Is it raining?", "Buckets", "Goodnight Priyanka"] * 30
+    table = table_of(texts, 12).assign(
+        speaker=["Priyanka", "Zoltan"] * 60, act=["PRIYANKA_greets", "ask", "tell", "leave"] * 30
+    )
+    table["dialogue"] += "-secret"
+    fit = settled_fit(table, np.arange(120) % 4).rename({1: "Zoltan asks"})
+    corpus = replace(fit.corpus, notes=("Left out a row of secret.csv.",))
+    return replace(fit, problem=replace(fit.problem, corpus=corpus))
+
+
+def test_a_report_without_text_has_no_word_and_no_name():
+    private = "(?i)morning|raining|buckets|goodnight|zoltan|priyanka|secret|<script"
+    assert len({word.lower() for word in re.findall(private, render(private_fit()))}) == 8
+    page = render(private_fit(), text=False)
+    assert re.findall(private, page) == []
+    assert "speaker 2 asks" in page
+    assert "speaker 1 answer" in page
+
+
+def test_a_report_that_could_be_shared_is_never_replaced_by_one_with_text(tmp_path):
+    fit, path = private_fit(), tmp_path / "report.html"
+    assert "Zoltan" in page_for(fit, True, path)
+    path.write_text(page_for(fit, "no-text", path), "utf-8")
+    assert "Zoltan" not in page_for(fit, True, path)
+
+
+def test_the_command_writes_a_copy_to_share(command, tmp_path):
+    private_fit().save(tmp_path / "fit", report=False)
+    assert command("report", tmp_path / "fit", "-o", tmp_path / "a.html", "--no-text")[0] == 0
+    assert "Zoltan" not in (tmp_path / "a.html").read_text("utf-8")
+    assert "exists" in command("report", tmp_path / "fit", "-o", tmp_path / "a.html")[2]
 
 
 def test_the_same_fit_gives_the_same_page():

@@ -1,0 +1,10 @@
+from .acts import label_table as label_table
+from .acts import plot_labels as plot_labels
+from .acts import plot_sizes as plot_sizes
+from .chains import plot_distances as plot_distances
+from .chains import plot_num_clusters as plot_num_clusters
+from .chains import plot_ranks as plot_ranks
+from .chains import plot_traces as plot_traces
+from .checks import plot_checks as plot_checks
+from .flow import plot_flow as plot_flow
+from .tree import plot_tree as plot_tree

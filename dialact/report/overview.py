@@ -1,0 +1,77 @@
+"""How far to rely on the acts, in words for someone who has never heard of a chain."""
+
+from typing import Literal
+
+from dialact.pipeline.view import FitView
+from dialact.plots.style import percent
+from dialact.report.transcripts import DOUBTFUL
+
+TRUST = {
+    "good": "Reliable under this model",
+    "caution": "Use with care",
+    "poor": "Do not rely on this",
+}
+
+_FAULTS = {
+    "too_short": "The run was too short to tell whether these {noun}s would come out again.",
+    "truncated": "The fit ran out of room, so there may be more {noun}s than it could hold.",
+    "runaway": "Most of these {noun}s hold one or two utterances, so they are not kinds of thing.",
+}
+
+_GROUPINGS = {
+    "reproducible": "so the {noun}s are reproducible",
+    "outline": "so the large {noun}s hold, and their edges may shift",
+    "diffuse": "so many utterances could go either way",
+    "unstable": "so this is one reading of several",
+}
+
+
+def kind_of_run(fit: FitView) -> Literal["chains", "approximation", "starts"]:
+    """Say what the method made: Markov chains, one approximation, or the best of some starts."""
+    if fit.diagnosis.status == "given":
+        return "starts"
+    return "approximation" if fit.diagnosis.target == "approximation" else "chains"
+
+
+def noun_of(fit: FitView) -> str:
+    """Return what the groups of utterances are called."""
+    return "act" if fit.num_acts < fit.num_states or fit.settings.model == "acts" else "cluster"
+
+
+def reliance(fit: FitView) -> list[str]:
+    """Say whether the grouping would come out again, how sure it is, and what its number means."""
+    diagnosis, noun = fit.diagnosis, noun_of(fit)
+    stopped = ["The run was stopped before its end."] * fit.interrupted
+    if fault := _FAULTS.get(diagnosis.status):
+        return [*stopped, fault.format(noun=noun), *diagnosis.advice]
+    return [*stopped, _grouping(fit, noun), *_doubt(fit, noun), _number(fit, noun)]
+
+
+def _grouping(fit: FitView, noun: str) -> str:
+    diagnosis = fit.diagnosis
+    if diagnosis.grouping is None:
+        return f"This is a single run, so nothing shows that another would find the same {noun}s."
+    matched = (diagnosis.acts or diagnosis.agreement).matched_across
+    meaning = _GROUPINGS[diagnosis.grouping].format(noun=noun)
+    return f"Separate runs put {matched:.0%} of the utterances in the same {noun}, {meaning}."
+
+
+def _doubt(fit: FitView, noun: str) -> list[str]:
+    share = float((fit.confidence < DOUBTFUL).mean())
+    return [f"For {percent(share)} of the utterances, the {noun} is in doubt."] * (share >= 0.05)
+
+
+def _number(fit: FitView, noun: str) -> str:
+    diagnosis, run = fit.diagnosis, kind_of_run(fit)
+    if noun == "act":
+        return "Their number is a level of detail: acts can be merged or split without a new fit."
+    if run == "starts":
+        return "Their number was given, not found."
+    if run == "approximation":
+        return "Their number comes from a quick approximation, which cannot say how sure it is."
+    low, high = diagnosis.interval or diagnosis.span
+    if low == high:
+        return "Their number never varied."
+    if diagnosis.interval and diagnosis.trust == "good":
+        return f"Their number is very likely from {low:,} to {high:,}."
+    return f"Their number is rough: think of {low:,} to {high:,}."
