@@ -23,14 +23,20 @@ from dialact.inference.draws import Draws
 from dialact.inference.running.executors import ExecutorLike
 from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
-from dialact.pipeline.grouping import ActKey, EditedActs, Grouping, pinned_names
+from dialact.pipeline.grouping import ActKey, EditedActs, Grouping, Groups, pinned_names
+from dialact.pipeline.lesson import Labels, Lesson, labels_by_row
 from dialact.pipeline.methods import Execution, Inference, infer, lengthened
-from dialact.pipeline.prediction import Prediction, assignment_table, predict
+from dialact.pipeline.prediction import Prediction, assignment_table, predict_discovered, read_new
 from dialact.pipeline.problem import Problem
 from dialact.pipeline.settings import Settings, whole_number
 from dialact.pipeline.solution import Solution
 from dialact.pipeline.summary import Summary, counted, summarise_fit
+from dialact.pipeline.tagging import NO_LABEL, Accuracy, Acts, Tagging
+from dialact.pipeline.votes import fitted_votes
 from dialact.store import folders
+from dialact.teaching.questions import suggest
+from dialact.teaching.tagger import Tagger
+from dialact.teaching.vectors import vectors_for, with_vectors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,21 +61,25 @@ class Fit:
     """The acts of a corpus, and the draws behind them. Get one from `dialact.fit`.
 
     The sampler finds *states*. *Acts* are groups of states: under the model ``acts``, the default
-    cut of the act tree, and under the others the states themselves. A fit never changes: `cut`,
-    `merge`, `rename` and `extend` return a new one.
+    cut of the act tree, and under the others the states themselves. Labels that are taught are
+    acts too, and take rows from those that were discovered. A fit never changes: `teach`, `cut`,
+    `merge`, `rename`, `extend` and `update` return a new one.
 
     Attributes
     ----------
     problem, solution, grouping
         What was fitted, the draws and states that came of it, and how the states form acts.
-    confidence
-        The share of the draws that agree with each utterance's act, in input order.
+    agreement
+        The share of the draws that agree with each utterance's discovered act, in input order.
+    tagging
+        The taught label that each utterance takes, if any were taught.
     """
 
     problem: Problem
     solution: Solution
     grouping: Grouping
-    confidence: Float[np.ndarray, " utterance"]
+    agreement: Float[np.ndarray, " utterance"]
+    tagging: Tagging | None = None
 
     @classmethod
     def of(cls, problem: Problem, inference: Inference, edited: EditedActs | None = None) -> Self:
@@ -82,7 +92,7 @@ class Fit:
             groups = tree.cut(tree.num_acts) if tree else np.arange(states.max() + 1)
             names = pinned_names(groups[states], problem.data.pins, problem.pin_names)
             grouping = Grouping.by_size(groups, states, names, edited=False)
-        return cls(problem, solution, grouping, _confidence(problem, solution, grouping))
+        return cls(problem, solution, grouping, _agreement(problem, solution, grouping))._tagged()
 
     @property
     def corpus(self) -> Corpus:
@@ -111,7 +121,7 @@ class Fit:
 
     @property
     def reference(self) -> Int[np.ndarray, " utterance"] | None:
-        """The label codes to score against, in input order: -1 where missing or pinned."""
+        """The label codes to score against, in input order: -1 where missing or taught."""
         return self.problem.reference
 
     @property
@@ -162,24 +172,64 @@ class Fit:
         return self.solution.tree or build_tree(self.data, self.states)
 
     @property
+    def levels(self) -> tuple[int, ...]:
+        """The numbers of acts at which the act tree is most stable, coarsest first. See `cut`."""
+        return self.tree.levels
+
+    @property
     def num_acts(self) -> int:
         """The number of acts."""
-        return self.grouping.num_acts
+        return len(self.names)
 
     @property
     def act_of_state(self) -> Int[np.ndarray, " state"]:
-        """The act that each state belongs to."""
+        """The discovered act that each state belongs to."""
         return self.grouping.act_of_state
 
     @cached_property
+    def _acts(self) -> Acts:
+        discovered = self.corpus.in_input_order(self.act_of_state[self.states])
+        return Acts.of(self.grouping, discovered, self.tagging)
+
+    @property
     def labels(self) -> Int[np.ndarray, " utterance"]:
-        """Each utterance's act, in input order. Act 0 is the largest."""
-        return self.corpus.in_input_order(self.act_of_state[self.states])
+        """Each utterance's act, in input order. Taught acts come first, and larger ones."""
+        return self._acts.labels
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The name of each act: its number, until it is given one."""
-        return self.grouping.names
+        """The name of each act: the number that it was discovered with, until it is given one."""
+        return self._acts.names
+
+    @cached_property
+    def confidence(self) -> Float[np.ndarray, " utterance"]:
+        """The probability of each utterance's act: its `agreement`, unless it took a label."""
+        if (tagging := self.tagging) is None:
+            return self.agreement
+        return np.where(tagging.choices == NO_LABEL, self.agreement, tagging.confidence)
+
+    @cached_property
+    def probabilities(self) -> Float[np.ndarray, "utterance act"]:
+        """Every act's probability, in input order. What a row lacks of 1 is for some other act."""
+        discovered = fitted_votes(self, self.agreement)
+        if self.tagging is None:
+            return discovered
+        return Tagger(self).fitted_probabilities(self._acts, self.tagging, discovered)
+
+    @property
+    def taught(self) -> dict[int, str]:
+        """The label of each row that was taught or pinned."""
+        return dict(self.problem.lesson.labels)
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        """An estimate of how often the taught labels are right on the rows that were not taught."""
+        return self.tagging.accuracy if self.tagging else None
+
+    @cached_property
+    def discovered(self) -> Self:
+        """The same fit with nothing taught."""
+        return replace(self, problem=replace(self.problem, lesson=Lesson()), tagging=None)
 
     @property
     def assignments(self) -> pd.DataFrame:
@@ -193,20 +243,21 @@ class Fit:
 
     @cached_property
     def scores(self) -> dict[str, float] | None:
-        """The scores against the input's labels, if it has any that were not pinned."""
+        """The scores against the input's labels, if it has any that were not taught."""
         return None if self.reference is None else metrics.scores(self.labels, self.reference)
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """Whether the number of states can be trusted, and what to do next."""
-        merged = self.num_acts < self.num_states or self.settings.model == "acts"
+        num_acts = self.grouping.num_acts
+        merged = num_acts < self.num_states or self.settings.model == "acts"
         return diagnose(
             self.draws,
             self.model,
             method=self.settings.algorithm,
             truncation=self.truncation,
             interrupted=self.interrupted,
-            acts=act_agreement(self.data, self.draws, self.num_acts) if merged else None,
+            acts=act_agreement(self.data, self.draws, num_acts) if merged else None,
         )
 
     @property
@@ -239,10 +290,70 @@ class Fit:
         return log_likelihood_tree(self.problem.generative_model, self.data, self.draws, **options)
 
     def predict(
-        self, data: Any, *, dialogue_lengths: Sequence[int] | None = None, **read_options: Any
+        self,
+        data: Any,
+        *,
+        vectors: Any = None,
+        dialogue_lengths: Sequence[int] | None = None,
+        **read_options: Any,
     ) -> Prediction:
-        """Assign these acts to new dialogues, given in any form that `dialact.fit` takes."""
-        return predict(self, data, dialogue_lengths, read_options)
+        """Assign these acts to new dialogues, given in any form that `dialact.fit` takes.
+
+        They are cut into utterances as the fit's own were. Pass their `vectors` if the fit was
+        taught with vectors of your own.
+        """
+        corpus, encoded = read_new(self, data, dialogue_lengths, read_options)
+        if self.tagging is None:
+            return predict_discovered(self, corpus, encoded)
+        vectors = vectors_for(self.problem.lesson, corpus, vectors)
+        return Tagger(self).predict(self._acts, corpus, encoded, vectors)
+
+    def rows_of(self, *acts: ActKey) -> Int[np.ndarray, " row"]:
+        """Return the rows that have any of these acts, given by number or name."""
+        return np.flatnonzero(np.isin(self.labels, [self._acts.find(act) for act in acts]))
+
+    def suggest(self, count: int = 20, *, among: Any = None, seed: int = 0) -> pd.DataFrame:
+        """Choose the rows whose labels would teach the most.
+
+        Parameters
+        ----------
+        among
+            The rows that may be asked about: row numbers, a mask, or a part of `assignments`.
+
+        Returns
+        -------
+        questions
+            ``row``, ``context``, ``speaker``, ``text`` and ``guess``, the most useful first. Add a
+            column ``label`` and pass it to `teach`.
+        """
+        return suggest(self, count, among, seed)
+
+    def teach(
+        self, labels: Labels | None = None, *, only_taught: bool | None = None, vectors: Any = None
+    ) -> Self:
+        """Add labels, and give each to the rows that resemble its examples. Nothing is resampled.
+
+        Parameters
+        ----------
+        labels
+            ``{row: label}``, where a row is a position in `assignments` and None takes a label
+            back; a Series indexed as `assignments`; a table with ``row`` and ``label``; or the
+            name of a column. They add to the labels that were taught before.
+        only_taught
+            Give every row a taught label. By default, rows that no label fits keep their
+            discovered act. This choice and the next hold until they are made again.
+        vectors
+            Sentence vectors to tell rows apart by: an array with a row for each utterance, a
+            ``.npy`` file, or a pretrained model's name or folder. False drops them.
+        """
+        lesson = self.problem.lesson
+        if labels is not None:
+            lesson = lesson.adding(labels_by_row(self.corpus, labels))
+        if only_taught is not None:
+            lesson = replace(lesson, only_taught=bool(only_taught))
+        if vectors is not None:
+            lesson = with_vectors(lesson, self.corpus, vectors)
+        return replace(self, problem=replace(self.problem, lesson=lesson))._tagged()
 
     def cut(self, num_acts: int) -> Self:
         """Cut the act tree into this many acts. Acts left mostly whole keep their names."""
@@ -263,9 +374,18 @@ class Fit:
         """Name acts, given by number or by their present name: ``fit.rename({0: "greet"})``."""
         return self.regroup([([act], name) for act, name in names.items()])
 
-    def regroup(self, groups: Sequence[tuple[Sequence[ActKey], str | None]]) -> Self:
+    def regroup(self, groups: Groups) -> Self:
         """Merge and name at once, by the present numbers: ``[([0, 3], "yes"), ([1], "no")]``."""
-        return self._with(self.grouping.regrouped(self.states, groups))
+        if self.tagging is None:
+            return self._with(self.grouping.regrouped(self.states, groups))
+        new_names, groups = self._acts.translated(groups, self.tagging.names, self.grouping)
+        fit = self._with(self.grouping.regrouped(self.states, groups)) if groups else self
+        labels = {row: new_names.get(label, label) for row, label in self.taught.items()}
+        names = tuple(new_names.get(name, name) for name in self.tagging.names)
+        if len(set(names)) < len(names):
+            return fit.teach(labels)
+        problem = replace(self.problem, lesson=self.problem.lesson.adding(labels))
+        return replace(fit, problem=problem, tagging=replace(self.tagging, names=names))
 
     def extend(
         self, sweeps: int | None = None, *, executor: ExecutorLike = None, progress: bool = True
@@ -308,11 +428,14 @@ class Fit:
         return notebook_html(self)
 
     def _with(self, grouping: Grouping) -> Self:
-        confidence = _confidence(self.problem, self.solution, grouping)
-        return replace(self, grouping=grouping, confidence=confidence)
+        agreement = _agreement(self.problem, self.solution, grouping)
+        return replace(self, grouping=grouping, agreement=agreement)
+
+    def _tagged(self) -> Self:
+        return replace(self, tagging=Tagger(self).tag() if self.problem.lesson.labels else None)
 
 
-def _confidence(
+def _agreement(
     problem: Problem, solution: Solution, grouping: Grouping
 ) -> Float[np.ndarray, " utterance"]:
     """Return the share of the draws that agree with each utterance's act, in input order."""

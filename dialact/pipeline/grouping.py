@@ -1,6 +1,7 @@
 """Which states make up each act, and what the user calls it."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -13,6 +14,9 @@ from dialact.models.errors import InputError
 
 ActKey: TypeAlias = int | str
 """An act's number or its name."""
+
+Groups: TypeAlias = Sequence[tuple[Sequence[ActKey], str | None]]
+"""Lists of acts that are each to become one, with any name that it is to have."""
 
 States: TypeAlias = Int[np.ndarray, " utterance"]
 
@@ -57,7 +61,11 @@ class Grouping:
     @property
     def names(self) -> tuple[str, ...]:
         """Each act's name: its number, unless the user gave one."""
-        taken, names = set(self.given.values()), []
+        return self.names_beside(())
+
+    def names_beside(self, labels: Collection[str]) -> tuple[str, ...]:
+        """Return the names, marking a number that is also a given name or one of these labels."""
+        taken, names = {*self.given.values(), *labels}, []
         for act in range(self.num_acts):
             number = str(act)
             while number in taken:
@@ -75,25 +83,19 @@ class Grouping:
         named = "".join(f", or {name!r}" for name in self.given.values())
         raise InputError(f"There is no act {key!r}; choose from 0 to {self.num_acts - 1}{named}.")
 
-    def regrouped(
-        self, states: States, groups: Sequence[tuple[Sequence[ActKey], str | None]]
-    ) -> "Grouping":
+    def regrouped(self, states: States, groups: Groups) -> "Grouping":
         """Make each list of acts one act, under the name beside it, or else the names it has."""
-        target, names, seen = np.arange(self.num_acts), dict(self.given), set[int]()
-        for keys, name in groups:
-            acts = sorted({self.find(key) for key in keys})
-            if not acts:
-                raise InputError("Say which acts to merge or name.")
-            if repeated := seen.intersection(acts):
-                raise InputError(f"Act {min(repeated)} is listed twice; put it in one group.")
-            seen.update(acts)
+        found = [sorted({self.find(key) for key in keys}) for keys, _ in groups]
+        refuse_repeats(found)
+        target, names = np.arange(self.num_acts), dict(self.given)
+        for acts, (_, name) in zip(found, groups, strict=True):
             target[acts] = acts[0]
             old_names = [names.pop(act) for act in acts if act in names]
             if name is not None or old_names:
-                names[acts[0]] = "+".join(old_names) if name is None else _checked_name(name)
-        taken = list(names.values())
-        if twice := [name for name in taken if taken.count(name) > 1]:
-            raise InputError(f"Two acts would be called {twice[0]!r}; merge them to share a name.")
+                names[acts[0]] = "+".join(old_names) if name is None else checked_name(name)
+        refuse_shared_names(list(names.values()))
+        if all(len(acts) == 1 for acts in found):
+            return Grouping(self.act_of_state, names, edited=True)
         return self.by_size(target[self.act_of_state], states, names, edited=True)
 
     def surviving_names(self, states: States, labels: States) -> dict[int, str]:
@@ -131,7 +133,23 @@ def pinned_names(labels: States, pins: States, names: Sequence[str]) -> dict[int
     return by_act
 
 
-def _checked_name(name: str) -> str:
+def refuse_repeats(groups: Sequence[Sequence[int]]) -> None:
+    """Raise if a group of acts is empty, or an act is in two."""
+    if not all(groups):
+        raise InputError("Say which acts to merge or name.")
+    counts = Counter(act for acts in groups for act in acts)
+    if repeated := [act for act, count in counts.items() if count > 1]:
+        raise InputError(f"Act {min(repeated)} is listed twice; put it in one group.")
+
+
+def refuse_shared_names(names: Sequence[str]) -> None:
+    """Raise if two acts would have the same name."""
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Two acts would be called {twice[0]!r}; merge them to share a name.")
+
+
+def checked_name(name: str) -> str:
+    """Return an act's name without the spaces around it."""
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"An act's name must be some text, not {name!r}.")
     return name.strip()

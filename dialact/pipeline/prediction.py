@@ -1,25 +1,19 @@
 """Acts for new dialogues, and the table of assignments that fits and predictions share."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float, Int
-from scipy import sparse
-from scipy.special import softmax
+from jaxtyping import Bool, Float, Int
 
 from dialact.corpus import Corpus
-from dialact.models.catalogue import Model
-from dialact.models.counts import word_counts
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
+from dialact.pipeline import votes
 from dialact.pipeline.problem import read_source
 from dialact.pipeline.view import FitView
-
-_CROOK_STAND_IN = Model(sequential=False, smoothing=0.01)
-"""Crook's dishes follow their tables' word counts, as a mixture's do under a weak prior."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,29 +22,35 @@ class Prediction:
 
     Attributes
     ----------
+    labels
+        The most probable of the fit's acts. For K-means, the act of the nearest centroid.
     probabilities
         The probability of each of the fit's acts. With `unseen`, a row adds up to 1.
-    unseen
-        The probability of an act that the fit has not seen.
     """
 
     corpus: Corpus
     names: tuple[str, ...]
+    labels: Int[np.ndarray, " utterance"]
     probabilities: Float[np.ndarray, "utterance act"]
-    unseen: Float[np.ndarray, " utterance"]
 
     def __repr__(self) -> str:
-        return f"<Prediction: {len(self.corpus):,} utterances, {len(self.names)} acts>"
-
-    @property
-    def labels(self) -> Int[np.ndarray, " utterance"]:
-        """The most probable of the fit's acts."""
-        return np.asarray(self.probabilities.argmax(axis=1), np.int32)
+        unseen = f", {self.is_unseen.sum():,} unseen" if self.is_unseen.any() else ""
+        return f"<Prediction: {len(self.corpus):,} utterances, {len(self.names)} acts{unseen}>"
 
     @property
     def confidence(self) -> Float[np.ndarray, " utterance"]:
-        """The probability of that act."""
-        return np.asarray(self.probabilities.max(axis=1))
+        """The probability of the act in `labels`."""
+        return np.asarray(self.probabilities[np.arange(len(self.labels)), self.labels])
+
+    @property
+    def unseen(self) -> Float[np.ndarray, " utterance"]:
+        """The probability of an act that the fit has not seen, or of text unlike its corpus."""
+        return np.asarray(np.maximum(1 - self.probabilities.sum(axis=1), 0))
+
+    @property
+    def is_unseen(self) -> Bool[np.ndarray, " utterance"]:
+        """Whether `unseen` is more probable than any act."""
+        return np.asarray(self.unseen > self.confidence)
 
     @property
     def assignments(self) -> pd.DataFrame:
@@ -60,9 +60,10 @@ class Prediction:
     @property
     def full_table(self) -> pd.DataFrame:
         """The assignments, then a column ``p_unseen``, and a column ``p(NAME)`` for each act."""
+        table = self.assignments
         columns = ["p_unseen", *(f"p({name})" for name in self.names)]
         values = np.column_stack([self.unseen, self.probabilities]).astype(float).round(4)
-        return pd.concat([self.assignments, pd.DataFrame(values, columns=columns)], axis=1)
+        return pd.concat([table, pd.DataFrame(values, table.index, columns)], axis=1)
 
 
 def assignment_table(
@@ -73,45 +74,42 @@ def assignment_table(
 ) -> pd.DataFrame:
     """Insert ``cluster`` and ``confidence`` after the text. Acts are numbers until one is named."""
     unnamed = all(name == str(act) for act, name in enumerate(names))
-    table = corpus.table.copy()
+    table = corpus.as_given()
     table.insert(3, "cluster", labels if unnamed else np.array(names, object)[labels])
     table.insert(4, "confidence", confidence.astype(float).round(4))
     return table
 
 
-def predict(
+def read_new(
     fit: FitView, source: Any, dialogue_lengths: Sequence[int] | None, options: Mapping[str, Any]
-) -> Prediction:
-    """Read and encode new dialogues as the fit's own were, and weigh each act for them."""
-    corpus, data = read_source(source, dialogue_lengths, options)
+) -> tuple[Corpus, Dialogues]:
+    """Read, cut and encode new dialogues as the fit's own were."""
+    corpus, data = read_source(source, dialogue_lengths, options, like=fit.corpus)
     if data is None:
         if fit.encoder is None:
-            raise InputError("This fit was made from counts, so it predicts counts and not text.")
-        data = fit.encoder.encode(corpus)
-    elif data.num_words != fit.data.num_words:
+            raise InputError("This fit was made from counts, so it takes counts and not text.")
+        return corpus, fit.encoder.encode(corpus)
+    if data.num_words != fit.data.num_words:
         raise InputError(f"The counts have {data.num_words} columns, not {fit.data.num_words}.")
-    by_state = _state_probabilities(fit, replace(data, views=fit.data.views))
-    membership = sparse.eye_array(fit.num_acts, format="csr")[fit.act_of_state]
-    by_act = by_state[:, :-1] @ membership
-    return Prediction(
-        corpus, fit.names, corpus.in_input_order(by_act), corpus.in_input_order(by_state[:, -1])
-    )
+    return corpus, data
 
 
-def _state_probabilities(fit: FitView, new: Dialogues) -> Float[np.ndarray, "utterance state+1"]:
+def predict_discovered(
+    fit: FitView,
+    corpus: Corpus,
+    data: Dialogues,
+    by_draw: Iterable[Float[np.ndarray, "utterance cluster"]] | None = None,
+) -> Prediction:
+    """Weigh the discovered acts. `by_draw` are the `cluster_probabilities`, if already at hand."""
+    draws, acts = votes.chosen_draws(fit), fit.act_of_state[fit.states]
+    shares = np.zeros((len(corpus), fit.grouping.num_acts), np.float32)
+    by_draw = by_draw or votes.cluster_probabilities(fit, draws, data)
+    for draw, clusters in zip(draws, by_draw, strict=True):
+        shares += clusters @ votes.one_hot(votes.majorities(draw, acts), shares.shape[1])
+    labels = shares.argmax(axis=1).astype(np.int32)
     if fit.settings.model == "kmeans":
-        return _nearness(fit, new)
-    from dialact.inference.predict import state_probabilities
-
-    draws = fit.draws
-    means = {
-        name: float(trace[:, draws.num_warmup :].mean()) for name, trace in draws.trace.items()
-    }
-    return state_probabilities(fit.model or _CROOK_STAND_IN, fit.data, fit.states, means, new)
-
-
-def _nearness(fit: FitView, new: Dialogues) -> Float[np.ndarray, "utterance state+1"]:
-    """Weigh K-means' centroids as unit Gaussians. It has no notion of a new cluster."""
-    centroids = word_counts(fit.data, fit.states, fit.num_states) / np.bincount(fit.states)
-    log_weights = new.counts() @ centroids - np.square(centroids).sum(axis=0) / 2
-    return np.pad(softmax(log_weights, axis=1), ((0, 0), (0, 1)))
+        labels = fit.act_of_state[votes.nearest_centroids(fit.data, fit.states, data)]
+    shares /= len(draws)
+    return Prediction(
+        corpus, fit.grouping.names, corpus.in_input_order(labels), corpus.in_input_order(shares)
+    )

@@ -1,28 +1,27 @@
-"""What is to be fitted: a corpus, its arrays, any pinned labels, and the settings."""
+"""What is to be fitted: a corpus, its arrays, what was taught, and the settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from numbers import Integral
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 from scipy import sparse
 
-from dialact.corpus import Corpus, label_codes
+from dialact.corpus import Corpus
 from dialact.evaluation.metrics import MISSING
 from dialact.features import Encoder, Features, learn_encoder
 from dialact.models.catalogue import Model
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
+from dialact.pipeline.lesson import Labels, Lesson, labels_by_row
 from dialact.pipeline.settings import Settings
-from dialact.readers import as_corpus
-from dialact.readers.columns import find_column
+from dialact.readers import as_corpus, read_like
 
-Pins: TypeAlias = str | Mapping[int, str]
-"""Known labels: the name of a column that is empty elsewhere, or a label by row number."""
+Pins: TypeAlias = Labels
+"""Known labels, which are taught to the fit once it is made."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +36,10 @@ class Problem:
         The model's values, spelled out so that a saved fit outlives changes to the defaults.
         None for crook and kmeans, which are not posteriors.
     pin_names
-        The label of each pin in `data`.
+        The label of each pin in `data`. Those are constraints on the sampler, which only
+        `Dialogues` that were built by hand, and fits saved in format 1, bring with them.
+    lesson
+        The labels that were taught. They have no part in the draws.
     """
 
     corpus: Corpus
@@ -46,14 +48,21 @@ class Problem:
     settings: Settings
     model: Model | None
     pin_names: tuple[str, ...] = ()
+    lesson: Lesson = field(default_factory=Lesson)
+
+    @property
+    def is_taught(self) -> Bool[np.ndarray, " utterance"]:
+        """Whether the fit was told each row's label, by teaching or a pin; in input order."""
+        is_taught = self.corpus.in_input_order(self.data.pins != FREE)
+        is_taught[self.lesson.rows] = True
+        return is_taught
 
     @cached_property
     def reference(self) -> Int[np.ndarray, " utterance"] | None:
-        """The label codes to score against, in input order: -1 where missing or pinned."""
+        """The label codes to score against, in input order: -1 where missing or taught."""
         if self.corpus.reference is None:
             return None
-        pinned = self.corpus.in_input_order(self.data.pins != FREE)
-        reference = np.where(pinned, MISSING, self.corpus.reference)
+        reference = np.where(self.is_taught, MISSING, self.corpus.reference)
         return reference if np.any(reference != MISSING) else None
 
     @property
@@ -86,15 +95,12 @@ def pose(
     if data is None:
         encoder, data = learn_encoder(corpus, features)
     pin_names = tuple(f"pin {pin}" for pin in range(data.pins.max() + 1))
-    if pins is not None:
-        codes, pin_names = label_codes(_pinned_labels(corpus, pins))
-        if not pin_names:
-            raise InputError("There is nothing to pin: no row has a label.")
-        data = replace(data, pins=corpus.in_dialogue_order(codes))
+    lesson = Lesson().adding({} if pins is None else labels_by_row(corpus, pins))
+    if pins is not None and not lesson.labels:
+        raise InputError("There is nothing to pin: no row has a label.")
     model = settings.build_model(data.num_utterances)
-    return Problem(
-        corpus, encoder, data, settings, model if isinstance(model, Model) else None, pin_names
-    )
+    posterior = model if isinstance(model, Model) else None
+    return Problem(corpus, encoder, data, settings, posterior, pin_names, lesson)
 
 
 def is_counts(source: Any) -> bool:
@@ -104,29 +110,20 @@ def is_counts(source: Any) -> bool:
 
 
 def read_source(
-    source: Any, dialogue_lengths: Sequence[int] | None, read_options: Mapping[str, Any]
+    source: Any,
+    dialogue_lengths: Sequence[int] | None,
+    read_options: Mapping[str, Any],
+    like: Corpus | None = None,
 ) -> tuple[Corpus, Dialogues | None]:
-    """Return any input as a corpus, and its arrays if it came as counts."""
+    """Return any input as a corpus, cut `like` another, and its arrays if it came as counts."""
     if dialogue_lengths is not None and (isinstance(source, Dialogues) or not is_counts(source)):
         raise InputError("dialogue_lengths is only for a count matrix.")
     if not is_counts(source):
-        return as_corpus(source, **read_options), None
+        read = as_corpus if like is None else partial(read_like, like)
+        return read(source, **read_options), None
     if read_options:
         raise InputError(f"Counts are not read from a file, so {min(read_options)} has no use.")
     if not isinstance(source, Dialogues):
         source = Dialogues.from_counts(source, dialogue_lengths)
     columns = {"dialogue": source.dialogue_ids.astype(str), "speaker": "", "text": ""}
     return Corpus(pd.DataFrame(columns, dtype=object), np.arange(source.num_utterances)), source
-
-
-def _pinned_labels(corpus: Corpus, pins: Pins) -> pd.Series:
-    """Return each row's pinned label, or "" where it is free."""
-    if isinstance(pins, str):
-        name = find_column(list(corpus.table.columns), "pin", pins, "The input")
-        column = corpus.table[name] if name else pd.Series([], dtype=object)
-    else:
-        for row in pins.keys():  # noqa: SIM118 (a pandas Series is welcome, and iterates values)
-            if not isinstance(row, Integral) or not 0 <= row < len(corpus):
-                raise InputError(f"Row {row!r} cannot be pinned: rows are 0 to {len(corpus) - 1}.")
-        column = pd.Series(dict(pins), dtype=object).reindex(range(len(corpus)))
-    return column.astype(object).where(column.notna(), "").astype(str).str.strip()

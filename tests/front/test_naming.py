@@ -92,11 +92,8 @@ def pinned_fit(pinned):
 
 def test_pinned_rows_keep_their_labels_at_every_cut(pinned, pinned_fit):
     table, rows = pinned
-    fewest = table["known"].nunique()
-    for fit in (pinned_fit, pinned_fit.cut(fewest), pinned_fit.cut(pinned_fit.num_states)):
+    for fit in (pinned_fit, pinned_fit.cut(1), pinned_fit.cut(pinned_fit.num_states)):
         assert fit.assignments["cluster"].iloc[rows].tolist() == table["act"].iloc[rows].tolist()
-    with pytest.raises(InputError, match=f"at least {fewest}"):
-        pinned_fit.cut(fewest - 1)
 
 
 def test_pinned_rows_are_left_out_of_the_scores(demo_corpus, pinned, pinned_fit):
@@ -106,7 +103,7 @@ def test_pinned_rows_are_left_out_of_the_scores(demo_corpus, pinned, pinned_fit)
 
 def test_pins_by_row_are_the_same_as_pins_by_column(demo_corpus, pinned, pinned_fit):
     fit = dialact.fit(demo_corpus, pins=pinned[0]["known"].dropna().to_dict(), chains=1, sweeps=1)
-    np.testing.assert_array_equal(fit.data.pins, pinned_fit.data.pins)
+    assert fit.taught == pinned_fit.taught
 
 
 @pytest.mark.parametrize(

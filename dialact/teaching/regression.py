@@ -1,0 +1,141 @@
+"""Gaussian process regression over profiles, with no utterance × utterance matrix.
+
+The kernel is ``k(a, b) = Σ_t w_t φ_t(a) · φ_t(b)`` over terms ``t``, and the noise has variance 1.
+Being linear, it can be solved among the examples alone, and then applied as one weight a column.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy import linalg, sparse
+
+from dialact.teaching.profiles import Profiles, Term
+
+Weights: TypeAlias = Mapping[str, float]
+
+MAX_EXAMPLES = 2500
+"""Solving is cubic, so more examples than this are split into groups whose answers are averaged."""
+
+MAX_TUNING_EXAMPLES = 400
+TUNING_STEPS = 8
+TUNING_STRENGTH = 3.0
+"""The weights are tuned as if the labels were this many independent outputs."""
+
+_BLOCK_CELLS = 2**23
+
+
+def take(profiles: Profiles, rows: Int[np.ndarray, " row"] | slice) -> Profiles:
+    """Return the profiles of some utterances."""
+    return {name: term[rows] for name, term in profiles.items()}
+
+
+def kernel(
+    first: Profiles, second: Profiles, weights: Weights
+) -> Float[np.ndarray, "first second"]:
+    """Return ``k(a, b)`` between two small sets of utterances."""
+    terms = (weight * _products(first[name], second[name]) for name, weight in weights.items())
+    return np.asarray(sum(terms))
+
+
+def _products(first: Term, second: Term) -> Float[np.ndarray, "first second"]:
+    if not sparse.issparse(first):
+        return np.asarray(first @ second.T)
+    first, second = _in_columns_of(second, first, second)
+    if first.nnz > 0.01 * np.prod(first.shape):
+        return np.asarray(first.toarray() @ second.toarray().T)
+    return np.asarray((first @ second.T).toarray())
+
+
+def _in_columns_of(model: Any, *terms: Any) -> list[Any]:
+    """Leave out the columns in which `model` has nothing."""
+    used = np.flatnonzero(np.bincount(model.indices, minlength=model.shape[1]))
+    return [term[:, used] for term in terms]
+
+
+def precision(covariance: Float[np.ndarray, "row row"]) -> Float[np.ndarray, "row row"]:
+    """Return ``(K + I)⁻¹``."""
+    return np.asarray(linalg.inv(covariance + np.eye(len(covariance), dtype=np.float32)))
+
+
+def tuned_weights(
+    examples: Profiles, targets: Float[np.ndarray, "example output"], prior: Weights
+) -> Weights:
+    """Return the weights' posterior mode, where each log weight has a unit normal prior.
+
+    The log marginal likelihood has the gradient ``(tr(αᵀ K_t α) / σ² - tr(A K_t)) / 2`` in
+    ``log w_t``, where ``A`` is the `precision`, ``α = A y``, and the scale ``σ²`` is profiled out.
+    The second trace bounds the curvature, and so gives a safe step.
+    """
+    rows = np.random.default_rng(0).permutation(len(targets))[:MAX_TUNING_EXAMPLES]
+    examples, targets = take(examples, rows), targets[rows]
+    terms = np.array([kernel(examples, examples, {name: w}).ravel() for name, w in prior.items()])
+    logs = np.zeros(len(prior), np.float32)
+    for _ in range(TUNING_STEPS):
+        factors = np.exp(logs)
+        inverse = precision((factors @ terms).reshape(len(rows), -1))
+        alpha = inverse @ targets
+        scale = max(np.vdot(alpha, targets) / len(rows), 1e-9)
+        explained = factors * (terms @ (alpha @ alpha.T).ravel()) / scale
+        spent = factors * (terms @ inverse.ravel())
+        half = TUNING_STRENGTH / 2
+        logs += np.clip((half * (explained - spent) - logs) / (half * spent + 1), -1, 1)
+    return {name: prior[name] * float(np.exp(log)) for name, log in zip(prior, logs, strict=True)}
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """The posterior mean ``f(x) = k(x, examples) α``.
+
+    Attributes
+    ----------
+    alpha
+        ``(K + I)⁻¹ y``.
+    held_out
+        What `f` would be at each example had it been left out: ``y - α / diag (K + I)⁻¹``.
+    """
+
+    examples: Profiles
+    weights: Weights
+    alpha: Float[np.ndarray, "example output"]
+    held_out: Float[np.ndarray, "example output"]
+
+    @classmethod
+    def of(
+        cls, examples: Profiles, targets: Float[np.ndarray, "example output"], weights: Weights
+    ) -> Self:
+        """Solve for the targets."""
+        examples = {name: examples[name] for name in weights}
+        alpha, held_out = np.empty_like(targets), np.empty_like(targets)
+        num_groups = -(-len(targets) // MAX_EXAMPLES)
+        # Dealing the examples out in the order of their labels gives each group its share of each.
+        order = np.argsort(targets.argmax(axis=1), kind="stable")
+        for group in range(num_groups):
+            rows = order[group::num_groups]
+            members = take(examples, rows)
+            inverse = precision(kernel(members, members, weights))
+            alpha[rows] = inverse @ targets[rows]
+            held_out[rows] = targets[rows] - alpha[rows] / np.diag(inverse)[:, None]
+        return cls(examples, weights, alpha / num_groups, held_out)
+
+    def blocks(self, profiles: Profiles) -> Iterator[tuple[slice, Float[np.ndarray, "row output"]]]:
+        """Yield `f` for one stretch of the utterances after another, in bounded memory."""
+        slopes = []
+        for name, weight in self.weights.items():
+            term, examples = profiles[name], self.examples[name]
+            if sparse.issparse(term):
+                term, examples = _in_columns_of(examples, term, examples)
+            slopes.append((term, examples.T @ (weight * self.alpha)))
+        size, step = slopes[0][0].shape[0], max(1, _BLOCK_CELLS // self.alpha.shape[1])
+        for start in range(0, size, step):
+            rows = slice(start, start + step)
+            scores = np.zeros((min(step, size - start), self.alpha.shape[1]), np.float32)
+            for term, slope in slopes:
+                scores += (term if step >= size else term[rows]) @ slope
+            yield rows, scores
+
+    def __call__(self, profiles: Profiles) -> Float[np.ndarray, "utterance output"]:
+        """Return `f` for all of these utterances."""
+        return np.concatenate([scores for _, scores in self.blocks(profiles)])
