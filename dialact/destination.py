@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialact.files import PathLike
+from dialact.interrupts import must_unwind
 from dialact.models.errors import InputError
 from dialact.outputs import FIT
 from dialact.pipeline.grouping import EditedActs
@@ -78,8 +79,13 @@ class Destination:
         checkpoints = folders.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
         preload = needed_to_save(scores=problem.corpus.label_column is not None, report=self.report)
         execution = replace(execution, on_progress=checkpoints, preload=preload)
-        with locked(self.directory), checkpoints.after_any_failure():
-            inference = checkpoints.unsaved = infer(problem, earlier, execution)
+        on_cluster = isinstance(execution.executor, str)  # Its workers hold the data until told.
+        with (
+            locked(self.directory),
+            must_unwind(when=lambda: on_cluster or checkpoints.has_draws()),
+            checkpoints.after_any_failure(),
+        ):
+            inference = checkpoints.latest = infer(problem, earlier, execution)
             result = Fit.of(problem, inference, edited)
             if result.interrupted and self._holds_another_result():
                 # Ctrl-C is how people take back an --overwrite that they did not mean.

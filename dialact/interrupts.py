@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from traceback import walk_stack
@@ -20,7 +20,7 @@ INTERRUPTED = 130
 """The exit status by which a shell knows Ctrl-C."""
 
 _RETRY_SECONDS = 0.02
-_unfinished: list[None] = []
+_blocks: list[tuple[Callable[[], bool], Callable[[], None]]] = []
 pressed = threading.Event()
 """Set by Ctrl-C, since a library may turn the exception into an error of its own."""
 
@@ -33,30 +33,46 @@ def listen() -> None:
 
 
 @contextmanager
-def must_unwind() -> Iterator[None]:
-    """Mark a block with something to save or clear away, which Ctrl-C may not simply abandon."""
-    _unfinished.append(None)
+def must_unwind(
+    when: Callable[[], bool] = lambda: True, otherwise: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Mark a block that has something to save or clear away, so that Ctrl-C raises in it.
+
+    Parameters
+    ----------
+    when
+        Tells whether that is so yet. If the innermost block says no, Ctrl-C ends the process at
+        once, with no wait for an import or a compilation.
+    otherwise
+        Tidies up for this block when the process is ended from a block within it.
+    """
+    _blocks.append((when, otherwise))
     try:
         yield
     finally:
-        _unfinished.pop()
+        _blocks.pop()
 
 
 def leave() -> NoReturn:
-    """End the process now, without waiting for any thread that is still compiling."""
+    """End the process now, without waiting for any thread."""
+    for _, tidy in reversed(_blocks):
+        tidy()
     with suppress(OSError, RuntimeError):
         sys.stdout.flush()
-        print("dialact: interrupted.", file=sys.stderr, flush=True)
+        # A new line takes the message clear of a progress bar.
+        print("\n" * sys.stderr.isatty() + "dialact: interrupted.", file=sys.stderr, flush=True)
     os._exit(INTERRUPTED)
 
 
 def _answer(number: int, frame: FrameType | None) -> None:
     pressed.set()
     files = [caller.f_code.co_filename for caller, _ in walk_stack(frame)]
-    if not any(file.startswith("<frozen importlib") for file in files):
-        raise KeyboardInterrupt
-    if not _unfinished:
+    importing = any(file.startswith("<frozen importlib") for file in files)
+    unwinds = _blocks[-1][0]() if _blocks else not importing
+    if not unwinds:
         leave()
+    if not importing:
+        raise KeyboardInterrupt
     _retry()
 
 

@@ -105,11 +105,11 @@ class Checkpoints:
         self.path = Path(directory) / CHECKPOINT
         self.seconds, self.problem, self.edited = seconds, problem, edited
         self.due = time.monotonic() + seconds
-        self.unsaved: Inference | None = None
+        self.latest = Inference()
 
     def __call__(self, inference: Inference) -> None:
         """Save the run so far, if that is due."""
-        self.unsaved = inference
+        self.latest = inference
         if (start := time.monotonic()) >= self.due:
             self.write(inference)
             end = time.monotonic()
@@ -118,12 +118,15 @@ class Checkpoints:
     def write(self, inference: Inference) -> None:
         """Save the run so far."""
         write_archive(records.progress_record(self.problem, inference, self.edited), self.path)
-        self.unsaved = None
 
     def remove(self) -> None:
         """Delete the checkpoint of a run whose result is saved."""
-        self.unsaved = None
         self.path.unlink(missing_ok=True)
+
+    def has_draws(self) -> bool:
+        """Tell whether the run has drawn anything yet."""
+        run = self.latest.run
+        return run is not None and any(chain.num_sweeps for chain in run.chains)
 
     @contextmanager
     def after_any_failure(self) -> Iterator[None]:
@@ -131,8 +134,7 @@ class Checkpoints:
         try:
             yield
         except BaseException:
-            run = self.unsaved and self.unsaved.run
-            if self.unsaved and run and any(chain.num_sweeps for chain in run.chains):
+            if self.has_draws():
                 with suppress(OSError):  # The first failure is the one to report.
-                    self.write(self.unsaved)
+                    self.write(self.latest)
             raise

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def locked(directory: PathLike) -> Iterator[None]:
     check_writable(Path(directory, LOCK))
     made = list(takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
     lock = FileLock(folder / LOCK, blocking=False, is_singleton=True)
-    with must_unwind(), ExitStack() as held:
+    with ExitStack() as held:
         try:
             held.enter_context(lock)
         except Timeout:
@@ -36,7 +37,8 @@ def locked(directory: PathLike) -> Iterator[None]:
                 "choose another folder."
             ) from None
         if lock.lock_counter == 1:
-            held.callback(_remove, folder / LOCK, made)
+            remove = held.callback(partial(_remove, folder / LOCK, made))
+            held.enter_context(must_unwind(otherwise=remove))
         yield
 
 

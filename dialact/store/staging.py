@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dialact.files import PathLike, naming_failures
+from dialact.interrupts import must_unwind
 from dialact.models.errors import InputError
 from dialact.outputs import CHECKPOINT, check_writable
 from dialact.store.lock import locked
@@ -24,7 +25,7 @@ _NEW, _LEAVING, _LEFT = "new", "leaving", "left"
 def replacing_together(directory: PathLike, names: Sequence[str]) -> Iterator[Path]:
     """Yield a folder to write in. If the block succeeds, its files replace all those of `names`."""
     folder = Path(directory)
-    with locked(folder):
+    with locked(folder), must_unwind():
         recover(folder)
         for name in names:
             check_writable(folder / name)

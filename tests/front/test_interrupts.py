@@ -12,6 +12,7 @@ SCRIPT = """
 import gc, signal, sys, threading, time
 from dialact import cli, interrupts
 from dialact.commands import demo
+from dialact.store.lock import locked
 
 def press(*_):
     gc.callbacks.clear()
@@ -32,6 +33,13 @@ def in_an_import_with_work_to_keep():
         with interrupts.must_unwind():
             import pressing
             time.sleep(300)
+    finally:
+        print("unwound")
+
+def before_anything_is_drawn():
+    try:
+        with locked("out"), interrupts.must_unwind(when=lambda: False):
+            press()
     finally:
         print("unwound")
 
@@ -58,6 +66,7 @@ sys.exit(cli.main())
         ("in_a_collection", ""),
         ("in_an_import", ""),
         ("in_an_import_with_work_to_keep", "imported\nunwound\n"),
+        ("before_anything_is_drawn", ""),
         ("turned_into_another_error", ""),
         ("while_a_thread_works", ""),
     ],
@@ -73,3 +82,4 @@ def test_ctrl_c_ends_a_command_with_one_line(tmp_path, moment, output):
     )
     assert (ended.returncode, ended.stdout) == (130, output)
     assert ended.stderr == "dialact: interrupted.\n"
+    assert not (tmp_path / "out").exists()
