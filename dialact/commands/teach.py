@@ -52,11 +52,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Gather labels, teach them, and save the fit in its folder."""
     from dialact.pipeline.summary import LARGEST_SHOWN, act_listing
+    from dialact.store.folders import check_free
     from dialact.store.lock import locked
     from dialact.teaching.pending import Pending
 
     with locked(args.directory):
         fit = dialact.load(args.directory)
+        check_free(args.directory, inputs=args.sheets, overwrite=True)
         pending = Pending(args.directory, fit.corpus)
         answers, notes = pending.read(), list[str]()
         for sheet in args.sheets:

@@ -75,11 +75,13 @@ def read_progress(record: Record) -> tuple[Problem, Inference, EditedActs | None
 
 
 def _lesson(record: Record) -> Lesson:
-    return Lesson(**record | {"labels": by_number(record["labels"])})
+    parts: Record = {"labels": by_number(record["labels"])}
+    return Lesson(**record | parts)
 
 
 def _tagging(record: Record | None) -> Tagging | None:
     if record is None:
         return None
     accuracy = record["accuracy"] and Accuracy(*record["accuracy"])
-    return Tagging(**record | {"names": tuple(record["names"]), "accuracy": accuracy})
+    parts: Record = {"names": tuple(record["names"]), "accuracy": accuracy}
+    return Tagging(**record | parts)

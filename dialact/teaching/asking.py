@@ -74,7 +74,7 @@ def ask(
 
 
 def _keys(labels: Iterable[str]) -> dict[str, str]:
-    """Number the labels in order. One that is a number already is its own key."""
+    """Give the labels numbers, in order. One that is a number already is its own key."""
     names = dict.fromkeys(labels)
     free = (key for key in map(str, count(1)) if key not in names)
     return {name if name.isdecimal() else next(free): name for name in names}

@@ -110,7 +110,7 @@ class Profiler:
 
     def _speaker(self, corpus: Corpus) -> Float[np.ndarray, "utterance speaker"]:
         codes = self._speakers.get_indexer(corpus.table["speaker"]) + 1
-        return np.eye(len(self._speakers) + 1, dtype=np.float32)[corpus.in_dialogue_order(codes)]
+        return corpus.in_dialogue_order(np.eye(len(self._speakers) + 1, dtype=np.float32)[codes])
 
     def _learn_usage(
         self, corpus: Corpus, words: sparse.csr_array, seats: sparse.csr_array

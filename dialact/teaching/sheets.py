@@ -47,7 +47,7 @@ def read_answers(path: PathLike, corpus: Corpus, **options: Any) -> dict[int, st
         if text.strip() and _letters(text) != _letters(own := corpus.table["text"].iloc[row]):
             raise InputError(
                 f"In {path}, row {row} says {plain(text, 40)!r}, but in this fit it says "
-                f"{plain(own, 40)!r}. The sheet is for another fit, or its columns were sorted apart."
+                f"{plain(own, 40)!r}. It is for another fit, or its columns were sorted apart."
             )
     return answers
 
