@@ -12,7 +12,7 @@ from jaxtyping import Float, Int
 from scipy import sparse
 
 from dialact.evaluation.metrics import contingency
-from dialact.models.catalogue import Model
+from dialact.models.catalogue import MODELS
 from dialact.models.counts import word_counts
 from dialact.models.data import Dialogues
 from dialact.pipeline.view import FitView
@@ -23,7 +23,7 @@ NUM_DRAWS = 16
 MAX_CLUSTERS = 2048
 """Fewer draws are used where they would have more clusters than this in all."""
 
-_CROOK_STAND_IN = Model(sequential=False, smoothing=0.01)
+_CROOK_STAND_IN = MODELS["dpmm"].fixed(concentration=1.0, smoothing=0.01)
 """Crook's dishes follow their tables' word counts, as a mixture's do under a weak prior."""
 
 
