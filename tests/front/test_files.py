@@ -33,3 +33,4 @@ def test_terminal_text_has_no_control_characters():
 def test_wide_characters_are_cut_and_aligned_by_their_cells():
     assert plain("日本語です", 7) == "日本語…"
     assert table([["日本", "a"], ["x", "b"]]) == "日本  a\nx     b"
+    assert table([["e\u0301", "007"], ["x", "1e5"]]) == "e\u0301  007\nx  1e5"
