@@ -9,7 +9,7 @@ from pathlib import Path
 from dialact.files import PathLike
 from dialact.interrupts import must_unwind
 from dialact.models.errors import InputError
-from dialact.outputs import FIT
+from dialact.outputs import FIT, Report
 from dialact.pipeline.grouping import EditedActs
 from dialact.pipeline.methods import Execution, Inference, infer
 from dialact.pipeline.preloading import needed_to_save
@@ -30,7 +30,7 @@ class Destination:
     """
 
     directory: PathLike
-    report: bool
+    report: Report
     checkpoint_seconds: float
     overwrite: bool
     extends: bool = False
@@ -77,7 +77,9 @@ class Destination:
     ) -> Fit:
         """Carry the problem's inference on from `earlier`, and save the result."""
         checkpoints = folders.Checkpoints(self.directory, self.checkpoint_seconds, problem, edited)
-        preload = needed_to_save(scores=problem.corpus.label_column is not None, report=self.report)
+        preload = needed_to_save(
+            scores=problem.corpus.label_column is not None, report=bool(self.report)
+        )
         execution = replace(execution, on_progress=checkpoints, preload=preload)
         on_cluster = isinstance(execution.executor, str)  # Its workers hold the data until told.
         with (
@@ -91,7 +93,9 @@ class Destination:
                 # Ctrl-C is how people take back an --overwrite that they did not mean.
                 checkpoints.write(inference)
             else:
-                result.save(self.directory, overwrite=self.overwrite, report=self.report)
+                folders.write_result(
+                    result, self.directory, overwrite=self.overwrite, report=self.report
+                )
                 checkpoints.remove()
         return result
 

@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from dialact.files import PathLike
 from dialact.models.errors import InputError
@@ -11,6 +12,9 @@ from dialact.models.errors import InputError
 FIT, CHECKPOINT, REPORT = "fit.npz", "checkpoint.npz", "report.html"
 RESULT_FILES = (FIT, "assignments.csv", "posterior.nc", REPORT, "summary.json")
 """All that a result consists of. No other file in its folder is ever touched."""
+
+Report: TypeAlias = bool | Literal["no-text"]
+"""Whether to write the report, or to write one that has none of the corpus's text."""
 
 CHECKPOINT_SECONDS = 30.0
 """How often a run with a folder saves its draws there, by default."""

@@ -7,7 +7,7 @@ from dialact.destination import Destination
 from dialact.files import PathLike
 from dialact.inference.running.executors import ExecutorLike
 from dialact.models.errors import InputError
-from dialact.outputs import CHECKPOINT, CHECKPOINT_SECONDS, FIT
+from dialact.outputs import CHECKPOINT, CHECKPOINT_SECONDS, FIT, Report
 from dialact.pipeline.methods import Execution, Inference, lengthened
 from dialact.pipeline.problem import Problem
 from dialact.result import Fit
@@ -26,7 +26,7 @@ def resume(
     sweeps: int | None = None,
     *,
     overwrite: bool = False,
-    report: bool = True,
+    report: Report = True,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     executor: ExecutorLike = None,
     progress: bool = True,
@@ -38,22 +38,24 @@ def resume(
     """
     with locked(directory):
         recover(Path(directory))
-        checkpoint = folders.read_checkpoint(directory)
-        saved = load(directory) if checkpoint is None or Path(directory, FIT).exists() else None
-        extends = saved is not None and (checkpoint is None or _continues(saved, *checkpoint[:2]))
-        if saved is not None and extends:
-            if checkpoint is None and sweeps is None:
+        checkpoint, extends = folders.read_checkpoint(directory), False
+        if checkpoint is None:
+            saved, extends = load(directory), True
+            if sweeps is None:
                 _check_unfinished(saved, directory)
-            problem, inference, *_ = checkpoint or (saved.problem, saved.solution.inference)
-            # The acts may have been named since the checkpoint was written.
-            checkpoint = problem, inference, saved.edited_acts
-        elif saved is not None and not overwrite:
-            raise InputError(
-                f"{directory} holds a result, and an unfinished run that was started to replace "
-                f"it. To keep the result, delete {Path(directory, CHECKPOINT)}. To finish that "
-                "run in its place, pass --overwrite."
-            )
-        assert checkpoint is not None
+            checkpoint = saved.problem, saved.solution.inference, saved.edited_acts
+        elif Path(directory, FIT).exists():
+            saved = load(directory)
+            if extends := _continues(saved, *checkpoint[:2]):
+                # Acts may have been named, and labels taught, since the checkpoint was written.
+                problem = replace(saved.problem, settings=checkpoint[0].settings)
+                checkpoint = problem, checkpoint[1], saved.edited_acts
+            elif not overwrite:
+                raise InputError(
+                    f"{directory} holds a result, and an unfinished run that was started to "
+                    f"replace it. To keep the result, delete {Path(directory, CHECKPOINT)}. To "
+                    "finish that run in its place, pass --overwrite."
+                )
         problem, inference, edited = checkpoint
         destination = Destination(
             directory, report, checkpoint_seconds, overwrite=True, extends=extends

@@ -8,7 +8,15 @@ from pathlib import Path
 
 from dialact.files import PathLike, replacing, write_json, write_text
 from dialact.models.errors import InputError
-from dialact.outputs import CHECKPOINT, FIT, REPORT, RESULT_FILES, check_writable, refuse_input
+from dialact.outputs import (
+    CHECKPOINT,
+    FIT,
+    REPORT,
+    RESULT_FILES,
+    Report,
+    check_writable,
+    refuse_input,
+)
 from dialact.pipeline.grouping import EditedActs
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.problem import Problem
@@ -35,16 +43,16 @@ def check_free(directory: PathLike, *, inputs: Sequence[PathLike] = (), overwrit
         refuse_input(path, inputs)
 
 
-def write_result(fit: FitView, directory: PathLike, *, overwrite: bool, report: bool) -> None:
+def write_result(fit: FitView, directory: PathLike, *, overwrite: bool, report: Report) -> None:
     """Replace all of a folder's result or, if anything fails, none of it."""
     folder = Path(directory)
     with locked(folder):
         check_free(folder, overwrite=overwrite)
         summary, page = summarise_fit(fit), None
         if report:
-            from dialact.report import render
+            from dialact.report import page_for
 
-            page = render(fit)
+            page = page_for(fit, report, folder / REPORT)
         # An earlier fit's report would be wrong for this one. Any other page is the user's own.
         spared = None if page or (folder / FIT).exists() else REPORT
         with replacing_together(folder, [name for name in RESULT_FILES if name != spared]) as aside:

@@ -204,9 +204,12 @@ def test_a_crashed_extension_carries_on_with_the_names_given_since(saved, stop_e
     stop_early(MemoryError)
     with pytest.raises(MemoryError):
         dialact.resume(folder, 70)
-    dialact.load(folder).rename({0: "mine"}).save(folder, overwrite=True, report=False)
+    dialact.load(folder).rename({0: "mine"}).teach({1: "yes"}).save(
+        folder, overwrite=True, report=False
+    )
     longer = dialact.resume(folder, report=False)
     assert (longer.settings.sweeps, "mine" in longer.names) == (70, True)
+    assert longer.taught == {1: "yes"}
 
 
 def test_a_save_that_fails_keeps_the_draws(demo_corpus, tmp_path, monkeypatch):

@@ -28,9 +28,18 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
 
 
 def add_no_report(parser: argparse.ArgumentParser) -> None:
-    """Add the flag that leaves out the report."""
-    parser.add_argument(
+    """Add the flags that leave out the report, or the corpus's text from it."""
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
         "--no-report", dest="report", action="store_false", help="do not write report.html"
+    )
+    either.add_argument(
+        "--no-text",
+        dest="report",
+        action="store_const",
+        const="no-text",
+        default=True,
+        help="write a report.html that can be shared: no utterance, word or speaker's name",
     )
 
 
