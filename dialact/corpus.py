@@ -29,8 +29,8 @@ class Corpus:
     notes
         Plain sentences on what the reader left out or assumed.
     originals
-        Where the input was a DataFrame, its index, and those of its columns that `table` has as
-        strings although they were not, such as numeric dialogue ids. See `as_given`.
+        Where the input was a DataFrame, its index, and the columns that `table` has in another
+        form, such as numeric dialogue ids. See `as_given`.
     split_sentences, join_fragments
         How the utterances were cut, as the options of `dialact.read` with these names.
     """
@@ -84,6 +84,7 @@ class Corpus:
         table = self.table.copy()
         if self.originals is not None:
             table.index = self.originals.index
+            table["text"] = table["text"].astype(str)
             for name, values in self.originals.items():
                 table[name] = values.array
         return table
@@ -108,3 +109,19 @@ def label_codes(labels: pd.Series) -> tuple[Int[np.ndarray, " utterance"], tuple
     """Return a code for each label, -1 where it is empty, and the sorted names of the codes."""
     codes, names = pd.factorize(labels.where(labels != ""), sort=True)
     return codes.astype(np.int32), tuple(names)
+
+
+def is_one_label_a_dialogue(
+    labels: Int[np.ndarray, " utterance"], dialogues: Int[np.ndarray, " utterance"], name: str
+) -> bool:
+    """Tell whether a column labels whole dialogues, as a topic or a rating does, and not acts.
+
+    The codes are -1 where a label is missing. One dialogue is evidence enough only against a column
+    whose name does not say that it holds acts.
+    """
+    labels, dialogues = labels[labels >= 0], dialogues[labels >= 0]
+    sizes = np.bincount(dialogues)
+    own = np.zeros(len(sizes), labels.dtype)
+    own[dialogues] = labels
+    enough = 1 if name.casefold() in ("label", "gold") else 2
+    return bool(np.sum(sizes > 1) >= enough and np.all(own[dialogues] == labels))

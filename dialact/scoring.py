@@ -12,14 +12,13 @@ from jaxtyping import Int
 
 import dialact
 from dialact import terminal
-from dialact.corpus import label_codes
+from dialact.corpus import is_one_label_a_dialogue, label_codes
 from dialact.evaluation.metrics import MISSING, SCORE_NAMES, scores
-from dialact.files import spreadsheet_safe
-from dialact.models.data import FREE
 from dialact.models.errors import InputError
 from dialact.readers import read_table
 from dialact.readers.columns import LABEL_NAMES, find_column, missing_column
-from dialact.readers.table import stripped, text_column
+from dialact.readers.table import coded, stripped, text_column
+from dialact.tables import spreadsheet_safe
 
 ASSIGNMENTS = "assignments.csv"
 
@@ -74,6 +73,8 @@ def evaluate(
     if pd.api.types.is_integer_dtype(getattr(labels, "dtype", object)):
         key = key.where(key != MISSING)
     acts = _codes(key, "label", label_column, "The table")
+    if label_column is None:
+        _check_labels_are_acts(key, acts)
     acts[pinned[pinned < len(acts)]] = MISSING
     scored = acts != MISSING
     if len(unassigned := np.flatnonzero(scored & (clusters == MISSING))):
@@ -97,8 +98,7 @@ def _unwrap_fit(source: Any) -> tuple[Any, Int[np.ndarray, " pinned"]]:
         if source.name == ASSIGNMENTS and _has_pins(source.parent):
             return source, _unwrap_fit(dialact.load(source.parent))[1]
     elif hasattr(type(source), "assignments"):
-        pins = source.corpus.in_input_order(source.data.pins)
-        return source.assignments, np.flatnonzero(pins != FREE)
+        return source.assignments, np.flatnonzero(source.problem.is_taught)
     return source, np.array([], int)
 
 
@@ -124,6 +124,20 @@ def _codes(table: pd.DataFrame, role: str, chosen: str | None, source: str) -> n
     if column is None:
         raise missing_column(source, table, f"{role} column", role)
     return label_codes(pd.Series(stripped(table[column].to_numpy())))[0]
+
+
+def _check_labels_are_acts(key: pd.DataFrame, acts: Int[np.ndarray, " utterance"]) -> None:
+    """Refuse a column that was found by its name alone, and labels whole dialogues."""
+    label, dialogue = (find_column(list(key), role) for role in ("label", "dialogue"))
+    if (
+        label
+        and dialogue
+        and is_one_label_a_dialogue(acts, coded(key[dialogue].to_numpy())[0], label)
+    ):
+        raise InputError(
+            f"The column {label!r} never changes within a dialogue, so it does not seem to hold "
+            "acts. Name the column to score against with --label-column."
+        )
 
 
 def _check_same_rows(table: pd.DataFrame, key: pd.DataFrame) -> None:

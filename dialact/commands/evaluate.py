@@ -5,8 +5,9 @@ from pathlib import Path
 
 from dialact.commands.flags import options
 from dialact.commands.flags.inputs import input_options
-from dialact.files import refuse_existing, write_json
+from dialact.files import write_json
 from dialact.models.errors import InputError
+from dialact.outputs import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +31,8 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         if Path(args.output).suffix.lower() != ".json":
             raise InputError(f"Scores are written as JSON, so {args.output} must end in .json.")
-        refuse_existing(args.output, overwrite=args.overwrite)
+        tables = [one for one in (args.assignments, args.labels) if one and not Path(one).is_dir()]
+        check_output(args.output, inputs=tables, overwrite=args.overwrite)
     scores = evaluate(
         args.assignments, args.labels, cluster_column=args.cluster_column, **input_options(args)
     )

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from dialact.models.errors import InputError
 from dialact.readers.notes import abridge, quote
@@ -15,26 +15,38 @@ TEXT_NAMES = (
     *("text", "utterance_text", "message_text", "utterance", "message", "content", "transcript"),
     *("transcription", "sentence", "body", "utt", "msg", "value"),
 )
-SPEAKER_NAMES = (
+SURE_SPEAKER_NAMES = (
     *("speaker", "speaker_id", "speaker_name", "speaker_label", "role", "participant", "caller"),
-    *("author", "sender", "from", "who", "interlocutor", "participant_id", "author_id"),
-    *("sender_id", "user", "username", "user_id", "name"),
+    *("author", "sender", "from", "who", "interlocutor", "sender_name", "author_name", "character"),
+    *("speaker_role", "sender_role", "author_role", "speaker_type", "sender_type", "author_type"),
 )
+PERSON_NAMES = ("participant_id", "author_id", "sender_id", "user", "username", "user_id", "name")
+"""These may name whoever speaks, or whose dialogue it is."""
+SPEAKER_NAMES = SURE_SPEAKER_NAMES + PERSON_NAMES
+FILE_NAMES = ("file_id", "file", "filename")
+"""These may name the recording of a dialogue, or that of one utterance."""
 DIALOGUE_NAMES = (
     *("dialogue", "dialog", "dialogue_id", "dialog_id", "conversation_id", "conversation"),
     *("conv_id", "convo_id", "conversation_no", "dial_id", "chat_id", "call_id", "thread_id"),
     *("session_id", "meeting_id", "interview_id", "transcript_id", "ticket_id", "episode_id"),
-    *("conv", "chat", "call", "thread", "session", "meeting", "interview", "episode", "file_id"),
-    *("file", "filename"),
+    *("message_tree_id", "conv", "chat", "call", "thread", "session", "meeting", "interview"),
+    *("episode", *FILE_NAMES),
 )
 POSITION_NAMES = (
     *("order", "turn", "turn_id", "turn_index", "turn_idx", "turn_number", "turn_no", "turn_num"),
     *("transcript_index", "utterance_index", "utterance_idx", "utterance_number", "utterance_no"),
     *("message_index", "sequence", "seq", "position"),
 )
+SERIAL_NAMES = ("utterance_id", "utt_id", "message_id")
+"""These may count the utterances, or be arbitrary."""
 TIME_NAMES = (
-    *("timestamp", "datetime", "created_at", "sent_at", "date", "time", "start_time", "start"),
-    *("begin", "onset"),
+    *("timestamp", "timestamp_ms", "datetime", "created_at", "created_utc", "sent_at", "date"),
+    *("time", "start_time", "start", "begin", "onset"),
+)
+REPLY_NAMES = (
+    *("reply_to", "reply_to_id", "in_reply_to", "in_reply_to_id", "reply_to_message_id"),
+    *("in_response_to", "in_response_to_tweet_id", "in_reply_to_status_id", "in_reply_to_tweet_id"),
+    *("parent_id", "parent_message_id", "parent_comment_id", "parent_post_id", "parent"),
 )
 LABEL_NAMES = (
     *("act", "dialogue_act", "dialog_act", "speech_act", "act_tag", "act_label", "da", "da_tag"),
@@ -44,14 +56,16 @@ NAMES = {
     "text": TEXT_NAMES,
     "speaker": SPEAKER_NAMES,
     "dialogue": DIALOGUE_NAMES,
-    "order": POSITION_NAMES + TIME_NAMES,
+    "order": POSITION_NAMES + SERIAL_NAMES + TIME_NAMES,
     "label": LABEL_NAMES,
+    "reply": REPLY_NAMES,
 }
 
 HEADER_SEARCH_ROWS = 50
 """How far down a header is looked for."""
 
 
+@lru_cache(maxsize=4096)
 def simplify(name: str) -> str:
     """Reduce a name so that ``Dialogue ID``, ``dialogueId`` and ``dialogue_id`` are equal."""
     return re.sub(r"[\s_.-]+", "", simplify_case(name))
@@ -139,7 +153,7 @@ class HeaderNames:
         row with more known names, beats an earlier one. With no header, the index is that of the
         first row that is as full as the next, whose cells an error can list.
         """
-        filled = [[name for cell in row if (name := simplify(cell))] for row in rows]
+        filled = [[name for cell in row if (name := simplify(cell[:200]))] for row in rows]
         sureness, index = 0, 0
         for at, names in enumerate(filled):
             if self.needed.intersection(names) and (

@@ -23,6 +23,13 @@ class Notes:
         """Note a sentence, without its full stop, and a place where it applies."""
         self._places.setdefault(sentence, []).extend([where] if where else [])
 
+    def add(self, other: "Notes") -> None:
+        """Take in another's notes."""
+        self._left_out.update(other._left_out)
+        self._counts.update(other._counts)
+        for sentence, places in other._places.items():
+            self._places.setdefault(sentence, []).extend(places)
+
     def omissions(self) -> list[str]:
         """Return the sentence on what was left out, if anything was."""
         things = [_number(f"# {what}", count) for what, count in (+self._left_out).items()]

@@ -11,6 +11,9 @@ MAX_FILE_BYTES = 2**30
 MAX_FILES = 200_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
+MAX_CELLS = 100_000_000
+MAX_JSON_CONTAINERS = 10_000_000
+"""The most objects and arrays in one JSON file."""
 MAX_UTTERANCE_CHARACTERS = 1_000_000
 
 FORMATS = {
@@ -22,10 +25,15 @@ FORMATS = {
     "vtt": (".vtt",),
     "srt": (".srt",),
     "plain": (".txt",),
+    "lines": (),
 }
 """Each format, and the file endings that stand for it."""
 
-QUOTES = ("spreadsheet", "text")
+CHOICES = {
+    "format": tuple(FORMATS),
+    "quotes": ("spreadsheet", "text"),
+    "system_messages": ("speech", "prompts"),
+}
 
 NO_COLUMN = "none"
 """In place of a column's name, this keeps dialact from looking for one."""
@@ -37,8 +45,9 @@ class ReadOptions:
 
     Attributes
     ----------
-    text_column, speaker_column, dialogue_column, order_column, label_column
-        The column to use, where its name is not a usual one, or ``"none"`` to use none.
+    text_column, speaker_column, dialogue_column, order_column, label_column, reply_column
+        The column to use, where its name is not a usual one, or ``"none"`` to use none. A name
+        such as ``author.name`` reaches into nested values.
     format
         One of `FORMATS`, for files whose names do not tell.
     encoding
@@ -49,6 +58,14 @@ class ReadOptions:
         Whether ``"`` wraps cells (``"spreadsheet"``) or is part of them (``"text"``).
     sheet
         The one sheet of a workbook to read.
+    query
+        A JMESPath expression that picks the rows or dialogues out of JSON or other nested records.
+    system_messages
+        Whether the role ``system`` is a speaker (``"speech"``) or is left out (``"prompts"``).
+    skip_unreadable
+        Go on without the files that cannot be read.
+    keep_duplicates
+        Keep every copy of a dialogue that is in several files.
     split_sentences
         Make each sentence of a turn an utterance.
     join_fragments
@@ -60,11 +77,16 @@ class ReadOptions:
     dialogue_column: str | None = None
     order_column: str | None = None
     label_column: str | None = None
+    reply_column: str | None = None
     format: str | None = None
     encoding: str = "utf-8"
     separator: str | None = None
     quotes: str | None = None
     sheet: str | None = None
+    query: str | None = None
+    system_messages: str | None = None
+    skip_unreadable: bool = False
+    keep_duplicates: bool = False
     split_sentences: bool = False
     join_fragments: bool = False
 
@@ -78,7 +100,7 @@ class ReadOptions:
         return cls(**keywords)
 
     def __post_init__(self) -> None:
-        for name, choices in (("format", tuple(FORMATS)), ("quotes", QUOTES)):
+        for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"The {name} setting is {value!r}; use {' or '.join(choices)}.")
         if self.text_column == NO_COLUMN:

@@ -1,8 +1,7 @@
 """The entry points: paths, frames and lists to a corpus, and any table to a DataFrame."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,28 +9,30 @@ import pandas as pd
 
 from dialact.corpus import Corpus
 from dialact.models.errors import InputError
-from dialact.readers.assemble import assemble
+from dialact.readers.assembly.joining import join, speech_of
+from dialact.readers.assembly.sources import Source, make_source
+from dialact.readers.assembly.splitting import split_corpus
+from dialact.readers.collecting import read_files
 from dialact.readers.columns import HeaderNames
-from dialact.readers.documents import unwrap
-from dialact.readers.files import find_files, format_of, short_names, unopened
-from dialact.readers.formats import read_file
-from dialact.readers.frames import read_frame
+from dialact.readers.files import File, format_of
+from dialact.readers.folders import find_files
+from dialact.readers.formats.documents import read_document
+from dialact.readers.formats.frames import read_frame
 from dialact.readers.notes import Notes, quote
 from dialact.readers.options import ReadOptions
-from dialact.readers.records import read_records
-from dialact.readers.sentences import split_turns
-from dialact.readers.table import Table
+from dialact.readers.recognition import read_file
+from dialact.readers.table import text_column
 
 
 def read(*paths: Any, **options: Any) -> Corpus:
-    """Read transcripts from files, folders and globs.
+    """Read transcripts from files, folders, globs and zip archives.
 
     Parameters
     ----------
     *paths
-        Any mix of CSV, TSV, Excel, Parquet, JSON, JSON Lines, CHAT, WebVTT, SRT and plain text
-        files, and ConvoKit folders. Text files may be gzipped. Or one DataFrame, or anything
-        else that `as_corpus` takes.
+        Any mix of tables (CSV, TSV, Excel, Parquet, JSON), chat services' exports, subtitles and
+        plain transcripts. Text files may be gzipped. Or one DataFrame, or anything else that
+        `as_corpus` takes.
     **options
         The fields of `ReadOptions`, such as ``text_column="said"`` or ``encoding="cp1252"``.
 
@@ -45,14 +46,7 @@ def read(*paths: Any, **options: Any) -> Corpus:
     InputError
         With the file, the line and the cause, where the input is damaged or ambiguous.
     """
-    settings, notes = ReadOptions.from_keywords(options), Notes()
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        return as_corpus(paths[0] if len(paths) == 1 else paths, **options)
-    try:
-        files = find_files([os.fspath(path) for path in paths], settings, notes)
-    except OSError as error:
-        raise unopened(error.filename, error) from error
-    return assemble(_named_tables(files, settings, notes), settings, notes)
+    return understand(*paths, **options)[0]
 
 
 def as_corpus(data: Any, **options: Any) -> Corpus:
@@ -67,48 +61,76 @@ def as_corpus(data: Any, **options: Any) -> Corpus:
     **options
         As for `read`.
     """
-    settings, notes = ReadOptions.from_keywords(options), Notes()
-    if isinstance(data, Corpus):
-        if settings != ReadOptions():
-            raise InputError("This corpus is already read: give the input options to dialact.read.")
-        return data
-    if isinstance(data, str | os.PathLike):
-        return read(data, **options)
-    if isinstance(data, pd.DataFrame):
-        table = read_frame("The DataFrame", data, settings, HeaderNames.of(settings), notes)
-    elif isinstance(data, Iterable) and not isinstance(data, bytes):
-        items = list(unwrap(data, settings) if isinstance(data, dict) else data)
-        if items and all(isinstance(item, str | os.PathLike) for item in items):
-            if isinstance(items[0], str) and not _is_path(items[0]):
-                raise InputError(
-                    f"{quote(items[0])} is not a file. For utterances, pass a list of dialogues, "
-                    "each a list of strings: [['Hello', 'Hi'], ...]."
-                )
-            return read(*items, **options)
-        table = read_records("The list", enumerate(items, 1), "item", settings, notes)
-    else:
-        raise InputError(
-            f"Cannot read dialogues from the type {type(data).__name__}. Pass a path, a DataFrame "
-            "or a list of dialogues."
-        )
-    return assemble([("1", table)], settings, notes)
+    return read(data, **options)
 
 
 def read_like(model: Corpus, data: Any, **options: Any) -> Corpus:
     """Make a corpus whose utterances are cut as another's were, unless the options say how."""
     cut = {"split_sentences": model.split_sentences, "join_fragments": model.join_fragments}
     if not isinstance(data, Corpus):
-        return as_corpus(data, **cut | options)
-    corpus = as_corpus(data, **options)
-    if not model.split_sentences or corpus.split_sentences:
-        return corpus
-    columns = {name: values.to_numpy() for name, values in corpus.table.items()}
-    columns, order = split_turns(columns, corpus.order, Notes())
-    return replace(corpus, table=pd.DataFrame(columns), order=order, split_sentences=True)
+        return read(data, **cut | options)
+    corpus = read(data, **options)
+    if model.join_fragments > corpus.join_fragments and {"start", "end"} <= set(corpus.table):
+        raise InputError(
+            "The fit joined subtitles' fragments: read these with join_fragments=True."
+        )
+    return split_corpus(corpus) if model.split_sentences > corpus.split_sentences else corpus
 
 
-def _is_path(text: str) -> bool:
-    return os.path.exists(text) or "*" in text or bool(format_of(Path(text)))  # noqa: PTH110
+def understand(*inputs: Any, **options: Any) -> tuple[Corpus, list[Source]]:
+    """Read as `read` does, and return with the corpus the sources that it was made of."""
+    settings, notes = ReadOptions.from_keywords(options), Notes()
+    data = _listed(inputs[0] if len(inputs) == 1 else inputs)
+    if isinstance(data, Corpus):
+        if settings != ReadOptions():
+            raise InputError("This corpus is already read: give the input options to dialact.read.")
+        return data, []
+    index = None
+    if not inputs or _are_paths(data):
+        files = find_files(data, settings, notes)
+        whole = str(files[0]) if len(files) == 1 else "The input"
+        sources = read_files(files, settings, notes)
+    else:
+        if isinstance(data, pd.DataFrame):
+            table = read_frame("The DataFrame", data, settings, HeaderNames.of(settings), notes)
+            index = data.index if settings.query is None else None
+        else:
+            table = read_document("The list", data, "item", settings, notes)
+        source = make_source("1", table, settings, notes)
+        whole, sources = table.source, [source] if source else []
+    sources = speech_of(whole, sources, settings, notes)
+    corpus = join(sources, settings, notes, index)
+    return split_corpus(corpus) if settings.split_sentences else corpus, sources
+
+
+def _listed(data: Any) -> Any:
+    """Return a corpus, a frame or a mapping as it is, and anything else as a list."""
+    if isinstance(data, Corpus | pd.DataFrame | Mapping):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return [Path(data) if data else data]
+    if isinstance(data, bytes) or not isinstance(data, Iterable):
+        raise InputError(
+            f"Cannot read dialogues from the type {type(data).__name__}. Pass a path, a DataFrame "
+            "or a list of dialogues."
+        )
+    return list(data)
+
+
+def _are_paths(data: Any) -> bool:
+    if not (isinstance(data, list) and data):
+        return False
+    if not all(isinstance(item, str | os.PathLike) for item in data):
+        return False
+    first = data[0]
+    if not isinstance(first, str) or not first or "*" in first or "/" in first:
+        return True
+    if not (os.path.exists(first) or format_of(Path(first))):  # noqa: PTH110 (takes any text)
+        raise InputError(
+            f"No file or folder matches {quote(first)}. For utterances, pass a list of dialogues, "
+            "each a list of strings: [['Hello', 'Hi'], ...]."
+        )
+    return True
 
 
 def read_table(
@@ -127,19 +149,12 @@ def read_table(
     if path.is_dir():
         raise InputError(f"{path} is a folder; name the table in it.")
     expected = HeaderNames.of(settings, expect)
-    tables = list(read_file(path, path.stem, settings, expected, Notes()).values())
+    tables = list(read_file(File(path), path.stem, settings, expected, Notes()).values())
     if len(tables) > 1:
         raise InputError(
             f"{path} has {len(tables)} sheets with such a table. Name one with --sheet."
         )
     if not len(tables[0]):
         raise InputError(f"{path} has no rows.")
-    return pd.DataFrame(tables[0].columns, dtype=object)
-
-
-def _named_tables(
-    files: list[Path], options: ReadOptions, notes: Notes
-) -> Iterator[tuple[str, Table]]:
-    expected = HeaderNames.of(options)
-    for path, name in zip(files, short_names(files), strict=True):
-        yield from read_file(path, name, options, expected, notes).items()
+    columns = {name: text_column(values) for name, values in tables[0].columns.items()}
+    return pd.DataFrame(columns, dtype=object)

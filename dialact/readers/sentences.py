@@ -3,13 +3,7 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
 import regex
-from jaxtyping import Int
-
-from dialact.readers.columns import unused_name
-from dialact.readers.notes import Notes
-from dialact.readers.table import Column, check_size, text_column
 
 CLOSERS = r"""[\p{Pe}\p{Pf}"'*_]*+"""
 # Scripts that put no space after a sentence have stops of their own. A line ends one too.
@@ -71,19 +65,3 @@ def join_pieces(first: str, second: str) -> str:
     """Join two pieces of a sentence, with a space unless its script has none."""
     unspaced = UNSPACED.fullmatch(first[-1:] + second[:1])
     return (first + second if unspaced else f"{first} {second}").strip()
-
-
-def split_turns(
-    columns: dict[str, Column], order: Int[np.ndarray, " row"], notes: Notes
-) -> tuple[dict[str, Column], Int[np.ndarray, " sentence"]]:
-    """Give each sentence a row, which copies its turn's other cells and names it by number."""
-    known = {text: split_sentences(text) for text in set(columns["text"])}
-    turns = [known[text] for text in columns["text"]]
-    sizes = np.fromiter(map(len, turns), int, len(turns))
-    check_size("Splitting into sentences", int(sizes.sum()))
-    rows = np.repeat(np.arange(len(turns)), sizes)
-    split = {name: values[rows] for name, values in columns.items()}
-    split["text"] = text_column([sentence for turn in turns for sentence in turn])
-    split[unused_name("input_row", columns)] = text_column([str(row + 1) for row in rows.tolist()])
-    notes.count("Split # turn(s) into sentences.", int((sizes > 1).sum()))
-    return split, np.argsort(np.argsort(order)[rows], kind="stable")

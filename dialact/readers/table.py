@@ -5,17 +5,22 @@ import json
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Int, Shaped
+from pandas.api.types import infer_dtype
 
 from dialact.models.errors import InputError
-from dialact.readers.options import MAX_COLUMNS, MAX_ROWS
+from dialact.readers.options import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 Column = Shaped[np.ndarray, " row"]
+"""A NumPy array, or one of the arrays that pandas has for its own types."""
+Rows = Int[np.ndarray, " row"]
+Flags = Bool[np.ndarray, " row"]
+Row = dict[str, Any]
 Item = TypeVar("Item")
 
 
@@ -28,49 +33,59 @@ class Table:
     source
         The file, sheet or object, as messages name it.
     columns
-        Arrays of Python strings. A DataFrame's keep their own values.
+        The values as the source has them: strings from a text file, and any type otherwise.
     places
         The number of the line, row or record that each row came from.
     unit
         What `places` counts.
     in_order
         Whether the format itself fixes the order, so that no order column is looked for.
+    format
+        What the source was recognised as.
     """
 
     source: str
     columns: dict[str, Column]
-    places: Int[np.ndarray, " row"]
+    places: Rows
     unit: str = "line"
     in_order: bool = False
+    format: str = "a table"
 
     @classmethod
     def from_records(
         cls,
         source: str,
         records: Iterable[tuple[int, Mapping[str, Any]]],
+        format: str = "a table",
         unit: str = "line",
         in_order: bool = True,
     ) -> Self:
-        """Build from pairs of a place and a row. Rows need not have the same keys."""
-        parts = []
+        """Build from pairs of a place and a row. A key that a row lacks is None."""
+        blocks = []
         places: list[int] = []
+        seen: set[str] = set()
         for batch in batches(records):
-            places += [place for place, _ in batch]
-            names = dict.fromkeys(name for _, row in batch for name in row)
-            check_size(source, len(places), len(names))
-            parts.append(
-                {str(name): text_column([row.get(name) for _, row in batch]) for name in names}
-            )
-        return cls(source, stack(parts), np.array(places, int), unit, in_order)
+            numbers, rows = zip(*batch, strict=True)
+            places += numbers
+            names = dict.fromkeys(chain.from_iterable(rows))
+            seen.update(names)
+            check_size(source, len(places), len(seen))
+            blocks.append({str(name): objects([row.get(name) for row in rows]) for name in names})
+        return cls(source, stack(blocks), np.array(places, int), unit, in_order, format)
 
     def __len__(self) -> int:
         return len(self.places)
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the columns have the user's own names, rather than those of a format's reader."""
+        return self.format.startswith(("a table", "CSV", "TSV", "a workbook", "rows", "lists"))
 
     def where(self, row: int) -> str:
         """Name the place of a row, for a message."""
         return f"{self.source}, {self.unit} {self.places[row]:,}"
 
-    def select(self, keep: Bool[np.ndarray, " row"]) -> Self:
+    def select(self, keep: Flags) -> Self:
         """Return the chosen rows."""
         if keep.all():
             return self
@@ -87,6 +102,11 @@ def check_size(source: str, num_rows: int, num_columns: int = 0) -> None:
         )
     if num_columns > MAX_COLUMNS:
         raise InputError(f"{source} has over {MAX_COLUMNS:,} columns, the most that dialact reads.")
+    if num_rows * num_columns > MAX_CELLS:
+        raise InputError(
+            f"{source} has over {MAX_CELLS:,} cells, the most that dialact reads: at least "
+            f"{num_rows:,} rows of {num_columns:,} columns. Drop the columns that you do not need."
+        )
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -99,61 +119,112 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def stack(parts: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
-    """Put sets of columns end to end. A column is empty where a part lacks it."""
-    names = dict.fromkeys(name for part in parts for name in part)
-    check_size("The input", 0, len(names))
-    sizes = [len(next(iter(part.values()))) for part in parts]
-    return {
-        name: np.concatenate(
-            [
-                part[name] if name in part else constant("", size)
-                for part, size in zip(parts, sizes, strict=True)
-            ]
-        )
-        for name in names
-    }
+def stack(blocks: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
+    """Put sets of columns end to end. A column is None where a set lacks it."""
+    if len(blocks) == 1:
+        return dict(blocks[0])
+    names = dict.fromkeys(chain.from_iterable(blocks))
+    ends = np.cumsum([0, *(len(next(iter(block.values()), ())) for block in blocks)])
+    check_size("The input", int(ends[-1]), len(names))
+    columns = {name: np.empty(ends[-1], object) for name in names}
+    for block, start, end in zip(blocks, ends, ends[1:], strict=False):
+        for name, values in block.items():
+            columns[name][start:end] = values.astype(object, copy=False)
+    return columns
+
+
+def objects(values: Sequence[Any]) -> Column:
+    """Return a column of exactly these values, even if they are lists."""
+    return np.fromiter(values, object, len(values))
 
 
 def constant(text: str, size: int) -> Column:
     """Return a column that repeats one string."""
-    return np.repeat(np.array([text], object), size)
+    return np.repeat(objects([text]), size)
+
+
+def is_list(value: Any) -> bool:
+    """Whether a value is a list, as JSON, Python or a DataFrame's cell holds one."""
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def is_nested(value: Any) -> bool:
+    """Whether a value holds other values."""
+    return isinstance(value, dict | list | tuple | np.ndarray | Mapping)
+
+
+def is_text(values: Column) -> bool:
+    """Whether a column is an array of Python strings and nothing else."""
+    return bool(values.dtype == object and infer_dtype(values, skipna=False) == "string")
+
+
+def is_filled(value: Any) -> bool:
+    """Whether a cell holds anything."""
+    if isinstance(value, str) or is_nested(value):
+        return len(value) > 0
+    return value is not None and pd.isna(value) is not True
+
+
+def filled(values: Column) -> Flags:
+    """Return whether each cell holds anything."""
+    return np.fromiter(map(is_filled, values), bool, len(values))
 
 
 def text_column(values: Sequence[Any] | Column) -> Column:
     """Return values of any type as a column of strings."""
-    return share_strings(_as_strings(values))
-
-
-def share_strings(texts: Sequence[str] | Column) -> Column:
-    """Return a column that stores each repeat of an id, a speaker or a short reply once."""
-    shared: dict[str, str] = {}
-    return np.fromiter(map(shared.setdefault, texts, texts), object, len(texts))
-
-
-def _as_strings(values: Sequence[Any] | Column) -> Sequence[str] | Column:
-    return values if set(map(type, values)) == {str} else [cell_text(value) for value in values]
+    is_array = isinstance(values, np.ndarray | pd.api.extensions.ExtensionArray)
+    column = np.asarray(values, object) if is_array else objects(list(values))
+    return column if is_text(column) else objects([cell_text(value) for value in column])
 
 
 def cell_text(value: Any) -> str:
     """Spell a value as its CSV export would: 7.0 is ``7``, and a missing value is empty."""
-    if isinstance(value, str):
+    if isinstance(value, str | int):
         return str(value)
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=cell_text)
+        return json.dumps(value, ensure_ascii=False, default=cell_text, skipkeys=True)
     if value is None or pd.isna(value) is True:
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     if isinstance(value, datetime.timedelta):
         return cell_text(value.total_seconds())
-    return str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def coded(values: Column) -> tuple[Rows, Column]:
+    """Give each name a number by first appearance, and return the numbers and the names.
+
+    Names are strings with composed accents, and no spaces around them.
+    """
+    typed = values.dtype != object
+    codes, distinct = pd.factorize(
+        values if typed else text_column(values), use_na_sentinel=not typed
+    )
+    tidy = objects([unicodedata.normalize("NFC", cell_text(one).strip()) for one in distinct])
+    merged, names = pd.factorize(tidy)
+    return codes if len(names) == len(tidy) else merged[codes], names
 
 
 def stripped(values: Column) -> Column:
     """Return a column of names as strings, with composed accents and no spaces around them."""
-    names = _as_strings(values)
-    tidy = {name: unicodedata.normalize("NFC", name.strip()) for name in set(names)}
-    return np.fromiter(map(tidy.get, names), object, len(names))
+    codes, names = coded(values)
+    return np.asarray(names[codes])
+
+
+def plain_column(values: Column) -> Column:
+    """Return a column as numbers, truth values or text, whichever format it came from.
+
+    A column that already has another type, such as dates or categories, stays as it is.
+    """
+    if values.dtype != object and not isinstance(values.dtype, pd.StringDtype):
+        return values
+    kind = infer_dtype(values, skipna=True)
+    if kind in ("floating", "mixed-integer-float"):
+        return np.where(pd.isna(values), np.nan, values).astype(float)
+    if kind in ("integer", "boolean") and all(abs(one) < 2**63 for one in values[pd.notna(values)]):
+        typed: Column = pd.array(values, "Int64" if kind == "integer" else "boolean")
+        return typed if pd.isna(values).any() else np.asarray(typed)
+    return text_column(values)

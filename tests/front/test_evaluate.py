@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import dialact
-from dialact.files import write_csv
 from dialact.models.errors import InputError
+from dialact.tables import write_table
 
 TABLE = pd.DataFrame(
     {
@@ -34,7 +34,7 @@ def test_every_form_of_input_gives_the_same_scores(arguments):
 
 
 def test_the_command_joins_a_spreadsheet_safe_table_to_its_labels(tmp_path, command):
-    write_csv(TABLE[["text", "cluster"]].rename(columns={"cluster": "Topic"}), tmp_path / "a.csv")
+    write_table(TABLE[["text", "cluster"]].rename(columns={"cluster": "Topic"}), tmp_path / "a.csv")
     TABLE[["text", "act"]].to_csv(tmp_path / "b.tsv", sep="\t", index=False)
     words = ["evaluate", tmp_path / "a.csv", "--labels", tmp_path / "b.tsv"]
     words += ["--cluster-column", "topic", "-o", tmp_path / "scores.json"]

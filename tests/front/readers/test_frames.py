@@ -64,7 +64,7 @@ def test_parquet_holds_rows_or_lists_of_messages(tmp_path, spoken, refusal, writ
     ids = pd.array([big + 1, big, None], "Int64")
     pd.DataFrame({"text": ["NA", None, "c"], "n": ids}).to_parquet(tmp_path / "rows.parquet")
     assert spoken(read(tmp_path / "rows.parquet"), "text", "n") == [
-        [("NA", str(big + 1)), ("", str(big)), ("c", "")]
+        [("NA", big + 1), ("", big), ("c", pd.NA)]
     ]
     messages = [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "Hi"}]
     pd.DataFrame({"messages": [messages] * 2}).to_parquet(tmp_path / "chats.parquet")

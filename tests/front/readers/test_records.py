@@ -51,8 +51,8 @@ def test_prompts_tools_and_reasoning_are_left_out_and_counted(write, spoken):
     assert spoken(corpus, "text") == [["Weather?", "Sunny.", "", "What does the <think> tag do?"]]
     assert corpus.label_column is None
     assert corpus.notes[0] == (
-        "Left out: 2 system prompts, 1 attachment, 2 tool calls, 1 tool result, "
-        "1 passage of reasoning, 1 dialogue with no speech."
+        "Left out: 2 system prompts, 1 tool result, 2 tool calls, 1 passage of reasoning, "
+        "1 attachment."
     )
 
 

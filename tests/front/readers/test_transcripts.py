@@ -87,10 +87,10 @@ def test_webvtt_gives_a_row_for_each_cue_and_voice_without_markup(write, spoken)
     corpus = read(write("a.vtt", "\ufeff" + VTT.replace("\n\n", "\r\n \r\n")))
     assert spoken(corpus, "speaker", "text", "start") == [
         [
-            ("Ann Lee", "Tom & I will come if 1 < 2", "1"),
-            ("Ann Lee", "today. Will you?", "2"),
-            ("Bob", "Yes", "2"),
-            ("Bob", "maybe: who knows", "9"),
+            ("Ann Lee", "Tom & I will come if 1 < 2", 1),
+            ("Ann Lee", "today. Will you?", 2),
+            ("Bob", "Yes", 2),
+            ("Bob", "maybe: who knows", 9),
         ]
     ]
     assert "1 cue with no speech" in corpus.notes[0]
@@ -100,10 +100,10 @@ def test_webvtt_gives_a_row_for_each_cue_and_voice_without_markup(write, spoken)
 def test_fragments_join_into_sentences_but_not_across_pauses_or_speakers(write, spoken):
     assert spoken(read(write("a.vtt", VTT), join_fragments=True), "text", "end") == [
         [
-            ("Tom & I will come if 1 < 2 today.", "3"),
-            ("Will you?", "3"),
-            ("Yes", "3"),
-            ("maybe: who knows", "10"),
+            ("Tom & I will come if 1 < 2 today.", 3),
+            ("Will you?", 3),
+            ("Yes", 3),
+            ("maybe: who knows", 10),
         ]
     ]
     assert spoken(read(write("a.srt", SRT), join_fragments=True)) == [

@@ -1,4 +1,4 @@
-"""CSV and TSV: the separator, the header, and quotes that must not swallow rows."""
+"""Quotes in CSV and TSV files, which must not swallow rows."""
 
 import csv
 import re
@@ -8,70 +8,35 @@ from dataclasses import dataclass
 from itertools import islice
 
 from dialact.models.errors import InputError
-from dialact.readers.columns import HEADER_SEARCH_ROWS, HeaderNames
-from dialact.readers.grid import NumberedRow, read_grid
+from dialact.readers.formats.grid import NumberedRow
 from dialact.readers.notes import Notes
-from dialact.readers.options import MAX_FILE_BYTES, ReadOptions
-from dialact.readers.table import Table
-
-SEPARATORS = "\t,;|"
+from dialact.readers.options import MAX_FILE_BYTES
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where the header is and what parts its cells, with `HeaderNames.find`'s sureness."""
+    """Where the header is and what parts its cells.
+
+    Attributes
+    ----------
+    sureness
+        As `HeaderNames.find` gives it.
+    header_index, body_index
+        The lines, counted from 0, on which the header and the first row start.
+    padded
+        Whether a space follows each separator.
+    """
 
     sureness: int
     header_index: int
+    body_index: int
     header: list[str]
     separator: str
     padded: bool
 
 
-def read_delimited(
-    source: str, lines: list[str], options: ReadOptions, expected: HeaderNames, notes: Notes
-) -> Table:
-    """Read the lines of a CSV or TSV file."""
-    layout = find_layout(lines, options, expected)
-    above = [line for line in lines[: layout.header_index] if line.strip(f' "{SEPARATORS}')]
-    notes.left_out("line(s) above a header", len(above))
-    quotes = options.quotes
-    if quotes is None and layout.separator == "\t":
-        quotes = _quotes_of_tsv(source, lines, layout, notes)
-    if quotes == "text":
-        numbered = islice(enumerate(lines, 1), layout.header_index + 1, None)
-        rows: Iterator[NumberedRow] = ((at, line.split(layout.separator)) for at, line in numbered)
-    else:
-        rows = _quoted_rows(source, lines, layout, notes, trusted=quotes == "spreadsheet")
-    with _cells_of_any_length():
-        return read_grid(source, layout.header, rows, expected, notes)
-
-
-def find_layout(lines: list[str], options: ReadOptions, expected: HeaderNames) -> Layout:
-    """Try each separator on the top of the file, and keep the one that shows a header."""
-    top = lines[:HEADER_SEARCH_ROWS]
-    separators = options.separator or SEPARATORS
-    if not options.separator and (hint := re.fullmatch(r'"?sep=([^"])"?\1*', top[0], re.I)):
-        separators = hint[1]
-    layouts = []
-    for separator in separators:
-        with _cells_of_any_length():
-            rows = [
-                next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
-            ]
-        sureness, index = expected.find(rows)
-        padded = separator != "\t" and 0 < top[index].count(separator) == top[index].count(
-            f"{separator} "
-        )
-        layouts.append(Layout(sureness, index, rows[index], separator, padded))
-    # A header of one cell ties, and the tab wins: commas in such a file are text.
-    return max(
-        layouts, key=lambda at: (at.sureness, -at.header_index * at.sureness, len(at.header))
-    )
-
-
 @contextmanager
-def _cells_of_any_length() -> Iterator[None]:
+def cells_of_any_length() -> Iterator[None]:
     """Lift the csv module's limit on a cell, which is shared by the whole process."""
     before = csv.field_size_limit(MAX_FILE_BYTES)
     try:
@@ -80,7 +45,7 @@ def _cells_of_any_length() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _quotes_of_tsv(source: str, lines: list[str], layout: Layout, notes: Notes) -> str | None:
+def quotes_of_tsv(source: str, lines: list[str], layout: Layout, notes: Notes) -> str | None:
     """Return ``"text"`` for a tab-separated file that was written with no quoting at all.
 
     Spreadsheets wrap every cell that holds a quote, while scripts just join cells with tabs. The
@@ -91,7 +56,7 @@ def _quotes_of_tsv(source: str, lines: list[str], layout: Layout, notes: Notes) 
         return None
     first_bare = None
     wrapped = re.compile(r'"(?:[^"]++|"")*+"')
-    for number, line in islice(enumerate(lines, 1), layout.header_index + 1, None):
+    for number, line in islice(enumerate(lines, 1), layout.body_index, None):
         if '"' not in line:
             continue
         cells = line.split("\t")
@@ -122,11 +87,11 @@ def _opens_true_cell(
     return len(cells) != width or (following is not None and following.count("\t") < width - 1)
 
 
-def _quoted_rows(
+def quoted_rows(
     source: str, lines: list[str], layout: Layout, notes: Notes, trusted: bool
 ) -> Iterator[NumberedRow]:
     """Yield rows under spreadsheet quoting, each with the line on which it starts."""
-    above = layout.header_index + 1
+    above = layout.body_index
     reader = csv.reader(
         (f"{line}\n" for line in islice(lines, above, None)),
         delimiter=layout.separator,
@@ -138,7 +103,7 @@ def _quoted_rows(
         for cells in reader:
             end = above + reader.line_num
             if end > start and not trusted:
-                if _holds_rows(cells, lines[max(above, start - 4) : start - 1], layout):
+                if holds_rows(cells, lines[max(above, start - 4) : start - 1], layout):
                     raise _stray_quote(source, start, f"swallows the rows down to line {end:,}")
                 notes.say("Quoted text runs over several lines", f"{source}, line {start:,}")
             yield start, cells
@@ -154,7 +119,7 @@ def _stray_quote(source: str, line: int, problem: str) -> InputError:
     )
 
 
-def _holds_rows(cells: list[str], before: list[str], layout: Layout) -> bool:
+def holds_rows(cells: list[str], before: list[str], layout: Layout) -> bool:
     """Whether a cell of several lines is really the end of one row and the start of others.
 
     Two stray quotes can pair up into a well-formed cell. Its lines then have the separators that

@@ -33,5 +33,7 @@ def clean_switchboard(table: Table, notes: Notes) -> Table:
     notes.say("Removed Switchboard's transcription markup and parses")
     unused, (name, *_) = matching(table.columns, UNUSED), matching(table.columns, SIGNATURE)
     columns = {name: values for name, values in table.columns.items() if name not in unused}
-    columns[name] = text_column([close_gaps(MARKUP.sub(" ", text)) for text in columns[name]])
-    return replace(table, columns=columns)
+    columns[name] = text_column(
+        [close_gaps(MARKUP.sub(" ", text)) for text in text_column(columns[name])]
+    )
+    return replace(table, columns=columns, format="Switchboard's CSV")

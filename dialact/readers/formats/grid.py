@@ -7,7 +7,7 @@ import numpy as np
 from dialact.models.errors import InputError
 from dialact.readers.columns import HeaderNames, simplify, unused_name
 from dialact.readers.notes import Notes, quote
-from dialact.readers.table import Column, Table, batches, check_size, share_strings
+from dialact.readers.table import Column, Table, batches, check_size
 
 NumberedRow = tuple[int, list[str]]
 
@@ -23,7 +23,7 @@ def read_grid(
     """Gather numbered rows into columns, leaving out empty rows and repeats of the header."""
     header = list(header)
     width = len(header)
-    parts: list[list[Column]] = [[] for _ in header]
+    blocks: list[list[Column]] = [[] for _ in header]
     places: list[int] = []
     overlong: list[tuple[str, int]] = []
 
@@ -60,14 +60,20 @@ def read_grid(
             numbers, grid = zip(*kept, strict=True)
             places += numbers
             check_size(source, len(places), width)
-            for part, values in zip(parts, zip(*grid, strict=True), strict=True):
-                part.append(share_strings(values))
+            for block, values in zip(blocks, zip(*grid, strict=True), strict=True):
+                block.append(_shared(values))
     # A separator after every row is a habit of the program that wrote them. On some rows only,
     # it shows that one in the text has pushed the cells along.
     if overlong and (len(overlong) < len(places) or len({size for _, size in overlong}) > 1):
         raise _wrong_width(*max(overlong, key=lambda row: row[1]), width)
-    columns = [np.concatenate(part) if part else np.empty(0, object) for part in parts]
+    columns = [np.concatenate(block) if block else np.empty(0, object) for block in blocks]
     return Table(source, name_columns(source, header, columns, expected), np.array(places), unit)
+
+
+def _shared(cells: Sequence[str]) -> Column:
+    """Return a column that stores each repeat of an id, a speaker or a short reply once."""
+    shared: dict[str, str] = {}
+    return np.fromiter(map(shared.setdefault, cells, cells), object, len(cells))
 
 
 def _wrong_width(where: str, size: int, width: int) -> InputError:
@@ -83,7 +89,7 @@ def name_columns(
     """Give each column a name of its own, and drop those with neither a name nor a value."""
     named: dict[str, Column] = {}
     for number, (cell, values) in enumerate(zip(header, columns, strict=True), 1):
-        name = cell.strip()
+        name = " ".join(cell.split()) if "\n" in cell else cell.strip()
         if name in named and simplify(name) in expected.supporting:
             raise InputError(f"{source} has two columns called {quote(name)}. Rename one.")
         if name or any(map(str.strip, map(str, values))):

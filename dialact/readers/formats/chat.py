@@ -12,6 +12,9 @@ from dialact.readers.table import Table
 MAIN_TIER = re.compile(r"\*[^\s:]+:")
 # Conversation analysts mark fast speech as >this<, and the parser crashes on such an open "<".
 UNCLOSED_GROUP = re.compile(r"(?<![\[+])<(?!(?:[^<>\n]|\n[ \t])*+>)")
+# The parser would leave pieces of these in the text: another's word in the middle of a turn, the
+# ends of a long event, and the number of an overlap.
+INLINE_CODES = re.compile(r"&\*[^\s:]+:\S*|&[{}][ln]=\S*|(?<=[⌈⌉⌊⌋])\d(?!\d)")
 # What is left to remove from the parser's "audible" text, in this order.
 CODES = [
     (re.compile(r"[•\x15][^•\x15]*[•\x15]"), ""),  # links to the recording
@@ -35,7 +38,7 @@ def read_chat(source: str, text: str, notes: Notes) -> Table:
                 f"{source}, line {place:,} is not CHAT, whose lines start with @, %, a tab, or a "
                 "speaker such as *CHI:."
             )
-    text = UNCLOSED_GROUP.sub("", text)
+    text = UNCLOSED_GROUP.sub("", INLINE_CODES.sub("", text))
     # Strict parsing refuses published corpora for their headers.
     chat = pylangacq.CHAT.from_strs([text], mor_tier=None, gra_tier=None, strict=False)
     utterances = [one for one in chat.utterances() if one.participant is not None]
@@ -53,4 +56,4 @@ def read_chat(source: str, text: str, notes: Notes) -> Table:
             row["act"] = act
         rows.append((place, row))
     notes.say("Took the words of CHAT's speaker lines, without codes, headers or other tiers")
-    return Table.from_records(source, rows)
+    return Table.from_records(source, rows, "CHAT")

@@ -1,0 +1,1 @@
+"""From the tables of any format to one corpus: roles, dialogues, order and copies."""
