@@ -59,7 +59,7 @@ def time_ours(data, num_states, repeats):
     ascent = Ascent(target, starting_factors(rng, target, 0), 20)
     ascent.settle(0, 20)
     q = ascent.q
-    labels = target.passes.sample(rng, mean_field.expected_log_parameters(target, q))
+    labels = target.sharded.sample(rng, mean_field.expected_log_parameters(target, q))
     shared = {"labels": labels, **q.hyper._asdict()}
     weights = np.append(np.exp(q.log_weights), 0.01)
     ours = {

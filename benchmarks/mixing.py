@@ -74,7 +74,7 @@ def stock(settings, data, sampler, args):
         if not marginal:
             return len(np.unique(state.z["clusters"]))
         parameters = parameters_of(target, jax.device_get(constrain(state.z)))
-        return len(np.unique(target.passes.sample(rng, parameters)))
+        return len(np.unique(target.sharded.sample(rng, parameters)))
 
     counts, seconds, num_warmup = [], 0.0, 0
     while seconds < args.budget:

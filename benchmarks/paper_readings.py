@@ -11,7 +11,6 @@ import dialact
 from dialact.evaluation.experiments.higashinaka import (
     Sample,
     Trial,
-    choose_dialogues,
     run_trial,
     take_sample,
 )
@@ -29,7 +28,7 @@ def readings(path: Path, num_dialogues: int) -> dict[str, Sample]:
     corpus = dialact.read(path)
     data = learn_encoder(corpus, Features("bow", MIN_COUNT))[1]
     whole = Sample(data, dialogue_reference(corpus))
-    chosen, others = (choose_dialogues(data.num_dialogues, num_dialogues, seed) for seed in (0, 1))
+    chosen, others = (data.choose(num_dialogues, seed) for seed in (0, 1))
     ours = take_sample(whole, chosen)
     counts = ours.data.counts()
     common = Dialogues.from_counts(

@@ -41,7 +41,7 @@ COMMANDS = {
 }
 
 STAGES = {
-    "saving": {"dialact.store.folders": ["write_result"], "dialact.files": ["write_csv"]},
+    "saving": {"dialact.store.folders": ["write_result"], "dialact.tables": ["write_table"]},
     "report": {"dialact.report.page": ["render"]},
     "summary": {
         "dialact.pipeline.solution": ["summary_partition"],
@@ -52,7 +52,7 @@ STAGES = {
     },
     "sampling": {
         "dialact.pipeline.methods": ["infer"],
-        "dialact.pipeline.prediction": ["_state_probabilities"],
+        "dialact.pipeline.votes": ["cluster_probabilities"],
         "dialact.evaluation.experiments.truncation": ["compare_methods"],
     },
     "reading": {

@@ -12,13 +12,14 @@ from dialact import files, terminal
 from dialact.evaluation.experiments import sufficiency
 from dialact.evaluation.experiments.truncation import Row, compare_methods, hold_out
 from dialact.features import Features
-from dialact.fitting import sort_options
 from dialact.inference.running.executors import ExecutorLike, check_executor
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError
 from dialact.outputs import check_output
+from dialact.pipeline.options import sort_options
 from dialact.pipeline.problem import pose
-from dialact.pipeline.settings import Settings, whole_number
+from dialact.pipeline.settings import MAX_STICKS, Settings, whole_number
+from dialact.store.staging import replacing_together
 from dialact.tables import write_table
 
 if TYPE_CHECKING:
@@ -94,18 +95,16 @@ class Comparison:
 
     def save(self, directory: files.PathLike, *, overwrite: bool = False) -> None:
         """Write ``comparison.csv``, ``comparison.png`` and ``comparison.json`` in a folder."""
-        table, figure, summary = (Path(directory) / name for name in FILES)
-        check_output(table, figure, summary, overwrite=overwrite)
-        write_table(self.table, table)
-        with files.replacing(figure) as temporary:
-            self.plot().savefig(temporary, dpi=150)
         settings = ("model", "chains", "sweeps", "seed", "hyperparameters")
         results = ("num_fitted", "num_held_out", "sufficient", "alarms", "findings")
-        files.write_json(
-            {name: getattr(self.settings, name) for name in settings}
-            | {name: getattr(self, name) for name in results},
-            summary,
-        )
+        content = {name: getattr(self.settings, name) for name in settings}
+        content |= {name: getattr(self, name) for name in results}
+        with replacing_together(directory, FILES) as aside:
+            check_output(*(Path(directory) / name for name in FILES), overwrite=overwrite)
+            table, figure, summary = (aside / name for name in FILES)
+            write_table(self.table, table)
+            self.plot().savefig(figure, dpi=150)
+            files.write_json(content, summary)
 
     def __repr__(self) -> str:
         table = self.table
@@ -160,13 +159,15 @@ def compare(
     features, seed, dialogue_lengths, executor, progress, **options
         As in `dialact.fit`.
     """
-    if model in MODELS and not MODELS[model].exact:
+    if model in MODELS and not MODELS[model].has_sticks:
         raise InputError(f"{model} has no truncated form. Compare on acts, hdp-hmm or dpmm.")
+    if "method" in options:
+        raise InputError("compare runs gibbs, blocked and vi side by side, so it takes no method.")
     if len(truncations) == 0:
         raise InputError("Give at least one truncation level.")
-    truncations = [whole_number("truncation", level, 2) for level in truncations]
+    truncations = [whole_number("truncation", level, 2, MAX_STICKS) for level in truncations]
     check_executor(executor)
-    hyperparameters, features, read_options = sort_options(data, model, features, options)
+    hyperparameters, features, read_options = sort_options(compare, data, model, features, options)
     settings = Settings.checked(model, "blocked", chains, sweeps, seed, None, hyperparameters)
     problem = pose(
         data,
@@ -177,6 +178,7 @@ def compare(
         read_options=read_options,
     )
     assert problem.model is not None
+    settings = settings.for_corpus(problem.data.num_utterances)
     corpus, unseen = problem.corpus, hold_out(problem.data, held_out, settings.seed)
     rows = compare_methods(
         problem.model,

@@ -1,30 +1,28 @@
 """Fit a corpus."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import fields, replace
-from difflib import get_close_matches
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from dialact.destination import Destination
 from dialact.features import Features
 from dialact.files import PathLike
 from dialact.inference.running.executors import ExecutorLike
-from dialact.models.errors import InputError
+from dialact.models.model import Model
+from dialact.outputs import CHECKPOINT_SECONDS
 from dialact.pipeline.methods import Execution, infer
-from dialact.pipeline.problem import Pins, is_counts, pose
+from dialact.pipeline.options import sort_options
+from dialact.pipeline.problem import Pins, pose
 from dialact.pipeline.settings import (
-    CHECKPOINT_SECONDS,
-    HYPERPARAMETERS,
     Settings,
-    default_features,
 )
-from dialact.readers.options import ReadOptions
 from dialact.result import Fit
 
 
 def fit(
     data: Any,
-    model: str = "acts",
+    model: str | Model = "acts",
     *,
     method: str = "gibbs",
     features: str | Features | None = None,
@@ -51,7 +49,8 @@ def fit(
         A `Corpus`, a path or list of paths, a DataFrame, a list of dialogues, or a count matrix
         of utterances × words.
     model
-        ``acts``, ``hdp-hmm``, ``dpmm``, ``ihmm``, ``crp``, ``crook`` or ``kmeans``.
+        ``acts``, ``hdp-hmm``, ``dpmm``, ``pitman-yor``, ``mfm``, ``ihmm``, ``crp``, ``crook`` or
+        ``kmeans``. Or a `Model`: one of `MODELS` with other values, or a prior of your own.
     method
         ``gibbs`` or, for the first three models, ``blocked``, ``vi`` or ``svi``.
     features
@@ -68,8 +67,8 @@ def fit(
         Start every collapsed chain from this many random clusters. By default, chains of the exact
         models start far apart, which is what lets their agreement mean something.
     pins
-        Known labels to hold fixed: a column's name, or a label by row number. Nothing else lets
-        labels reach a fit.
+        Known labels, taught as `Fit.teach` does: a column's name, or a label by row number.
+        Nothing else lets labels reach a fit.
     dialogue_lengths
         For a count matrix, the number of rows in each dialogue.
     output, overwrite, report
@@ -84,47 +83,23 @@ def fit(
         Hyperparameters to hold fixed, such as ``concentration``; fields of `Features`, such as
         ``min_count``; and options of `dialact.read`, such as ``text_column``.
     """
-    hyperparameters, features, read_options = sort_options(data, model, features, options)
+    hyperparameters, features, read_options = sort_options(fit, data, model, features, options)
     settings = Settings.checked(
         model, method, chains, sweeps, seed, truncation, hyperparameters, initial_clusters
     )
     execution, destination = Execution(executor, progress), None
     if output is not None:
         destination = Destination(output, report, checkpoint_seconds, overwrite=overwrite)
-    problem = pose(
-        data,
-        settings,
-        features,
-        pins=pins,
-        dialogue_lengths=dialogue_lengths,
-        read_options=read_options,
-    )
-    if destination is None:
-        return Fit.of(problem, infer(problem, None, execution))
-    return destination.run(problem, destination.earlier_attempt(problem), None, execution)
-
-
-def sort_options(
-    data: Any, model: str, features: str | Features | None, options: Mapping[str, Any]
-) -> tuple[dict[str, Any], Features, dict[str, Any]]:
-    """Sort the keywords of `fit` into hyperparameters, features and options for reading."""
-    kinds: list[Collection[str]] = [
-        {name for names in HYPERPARAMETERS.values() for name in names},
-        [field.name for field in fields(Features) if field.name != "name"],
-        [field.name for field in fields(ReadOptions)],
-    ]
-    known = [name for kind in kinds for name in kind]
-    if unknown := [name for name in options if name not in known]:
-        near = get_close_matches(unknown[0], [*known, *fit.__annotations__], n=1)
-        hint = f" Did you mean {near[0]}?" if near else ""
-        raise InputError(f"There is no setting {unknown[0]!r}.{hint}")
-    hyperparameters, feature_options, read_options = (
-        {name: value for name, value in options.items() if name in kind and value is not None}
-        for kind in kinds
-    )
-    if is_counts(data) and (features is not None or feature_options):
-        raise InputError("Counts are features already, so they take no feature settings.")
-    if not isinstance(features, Features):
-        default = Features(**default_features(model))
-        features = replace(default, name=features or default.name)
-    return hyperparameters, replace(features, **feature_options), read_options
+    with destination.claimed(data) if destination else nullcontext():
+        problem = pose(
+            data,
+            settings,
+            features,
+            pins=pins,
+            dialogue_lengths=dialogue_lengths,
+            read_options=read_options,
+        )
+        problem = replace(problem, settings=settings.for_corpus(problem.data.num_utterances))
+        if destination is None:
+            return Fit.of(problem, infer(problem, None, execution))
+        return destination.run(problem, destination.earlier_attempt(problem), None, execution)

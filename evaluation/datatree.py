@@ -6,32 +6,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dialact.inference.draws import Draws
+from dialact.inference.draws import Draws, describes_posterior
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
-_POSTERIOR = (
-    "num_clusters",
-    "entropy",
-    "log_joint",
-    "concentration",
-    "transition_concentration",
-    "smoothing",
-)
+_FIRST = ("num_c", "entropy", "log_joint")
 
 
 def posterior_names(draws: Draws) -> list[str]:
-    """Name the traces that describe the posterior, as opposed to the sampler's own bookkeeping."""
-    return [name for stem in _POSTERIOR for name in sorted(draws.trace) if name.startswith(stem)]
+    """Name the traces that describe the posterior: the partition's, then the hyperparameters."""
+    names = sorted(filter(describes_posterior, draws.trace), key=lambda n: ("smoothing" in n, n))
+    first = [name for stem in _FIRST for name in names if name.startswith(stem)]
+    return list(dict.fromkeys(first + names))
 
 
 def to_datatree(draws: Draws, attrs: Mapping[str, str | int | float] | None = None) -> "DataTree":
     """Return the traces as an ArviZ DataTree over chain and draw.
 
     The group ``posterior`` holds the quantities that ignore how clusters are numbered, and
-    ``sample_stats`` whatever else the sampler recorded. Warm-up sweeps are in
-    ``warmup_posterior`` and ``warmup_sample_stats``.
+    ``sample_stats`` the rest of each step's record, such as the moves' acceptance rates.
+    Warm-up sweeps are in ``warmup_posterior`` and ``warmup_sample_stats``.
     """
     from arviz_base import from_dict
 
@@ -39,7 +34,7 @@ def to_datatree(draws: Draws, attrs: Mapping[str, str | int | float] | None = No
     groups = {"posterior": names, "sample_stats": [n for n in draws.trace if n not in names]}
     phases = {"": slice(draws.num_warmup, None), "warmup_": slice(draws.num_warmup)}
     traces = {
-        name: trace.astype(np.int64) if name.startswith("num_clusters") else trace
+        name: trace.astype(np.int64) if name.startswith("num_c") else trace
         for name, trace in draws.trace.items()
     }
     arrays = {

@@ -1,5 +1,6 @@
 """What the priors say of the number of clusters, and how much the answer owes to them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,9 +10,10 @@ from jaxtyping import Float, Int
 from dialact.evaluation.convergence.diagnosis import Diagnosis
 from dialact.evaluation.convergence.verdict import MIN_ESS
 from dialact.inference.draws import Draws
-from dialact.models.catalogue import GammaPrior, Model
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
+from dialact.models.hyperparameters import Hyperprior
+from dialact.models.model import Model
 from dialact.models.simulate import prior_partition
 
 MAX_PARETO_K = 0.7
@@ -32,7 +34,7 @@ class Sensitivity(NamedTuple):
     Attributes
     ----------
     hyperparameter, prior_mean
-        Whose prior is changed, and its new mean. The shape is kept.
+        Whose prior is changed, and its new mean. A Gamma keeps its shape.
     num_clusters, shift
         The reweighted posterior mean, and how far it is from that under the fit's own priors.
     pareto_k, ess
@@ -63,43 +65,32 @@ def sensitivity(
         raise InputError("The run is too short to reweight. Run more sweeps.")
     if not all(0 < factor < np.inf and factor != 1 for factor in factors):
         raise InputError(f"The factors must be positive and other than 1, not {factors}.")
-    counts = draws.trace["num_clusters"][:, draws.num_warmup :].ravel()
+    counts = draws.sampled("num_clusters").ravel()
     rows = []
-    for name, prior, total, independent in _resampled(draws, model, diagnosis):
+    for name, prior, values, independent in _resampled(draws, model, diagnosis):
         for factor in factors:
-            log_weights = gamma_log_ratio(total, prior.rate, prior.rate / factor)
+            other = prior.scaled(factor)
+            log_weights = np.sum(other.log_density(values) - prior.log_density(values), axis=0)
             weights = np.exp(log_weights - log_weights.max())
             weights /= weights.sum()
             pareto_k = float(array_stats.pareto_khat(weights[None], r_eff=1, tail="right"))
             ess = float(independent / len(weights) / (weights @ weights))
             mean = float(weights @ counts)
             reliable = diagnosis.interval is not None and pareto_k < MAX_PARETO_K and ess >= MIN_ESS
-            prior_mean = factor * prior.shape / prior.rate
             shift = mean - float(counts.mean())
-            rows.append(Sensitivity(name, prior_mean, mean, shift, pareto_k, ess, reliable))
+            rows.append(Sensitivity(name, other.mean, mean, shift, pareto_k, ess, reliable))
     if not rows:
         raise InputError("Every hyperparameter of this fit is fixed. Fit again with other values.")
     return rows
 
 
-def gamma_log_ratio(
-    total: Float[np.ndarray, " draw"], rate: float, new_rate: float
-) -> Float[np.ndarray, " draw"]:
-    """Return log Gamma(x | shape, new_rate) - log Gamma(x | shape, rate), up to a constant.
-
-    Over several values that share the prior, this depends only on their `total`.
-    """
-    return np.asarray((rate - new_rate) * total)
-
-
 def _resampled(
     draws: Draws, model: Model, diagnosis: Diagnosis
-) -> Iterator[tuple[str, GammaPrior, Float[np.ndarray, " draw"], float]]:
-    """Yield each hyperprior, the sum of the draws under it, and the least ESS that bears on it."""
-    for name in ("concentration", "transition_concentration", "smoothing"):
-        prior = getattr(model, f"{name}_prior")
-        traces = [key for key in draws.trace if key.startswith(name)]
-        if prior is not None and traces:
-            total = np.sum([draws.trace[key][:, draws.num_warmup :] for key in traces], axis=0)
+) -> Iterator[tuple[str, Hyperprior, Float[np.ndarray, "view draw"], float]]:
+    """Yield each hyperprior, the draws under it, and the least ESS that bears on it."""
+    for name, prior in model.inferred.items():
+        traces = [key for key in draws.trace if re.fullmatch(rf"{name}(_\d+)?", key)]
+        if traces:
+            values = np.array([draws.sampled(key).ravel() for key in traces])
             sizes = [diagnosis.quantities[key].ess_bulk for key in [*traces, "num_clusters"]]
-            yield name, prior, total.ravel(), min([total.size, *filter(None, sizes)])
+            yield name, prior, values, min([values.shape[1], *filter(None, sizes)])

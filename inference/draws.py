@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float, Int
 
-from dialact.inference.kernel import Statistics
+from dialact.inference.kernel import Info
+
+_OF_THE_SAMPLER = ("acceptance_", "annealing", "words_log_likelihood", "last_stick", "num_moves")
+
+
+def describes_posterior(name: str) -> bool:
+    """Tell a trace of the posterior from one of the sampler's own bookkeeping."""
+    return not name.startswith(_OF_THE_SAMPLER) and name != "stopped"
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +22,7 @@ class Draws:
     Attributes
     ----------
     trace
-        `partition_statistics` and the kernel's own statistics, warm-up included. Resampled
+        `partition_statistics` and the record of each step, warm-up included. Resampled
         hyperparameters have their names in `Model`; with several views, the smoothing of view
         ``v`` is ``smoothing_v``.
     num_warmup
@@ -31,8 +38,12 @@ class Draws:
     partitions: Int[np.ndarray, "chain kept utterance"]
     kept_sweeps: Int[np.ndarray, " kept"]
 
+    def sampled(self, name: str) -> Float[np.ndarray, "chain draw"]:
+        """Return a trace without its warm-up."""
+        return self.trace[name][:, self.num_warmup :]
 
-def partition_statistics(labels: Int[np.ndarray, " utterance"]) -> Statistics:
+
+def partition_statistics(labels: Int[np.ndarray, " utterance"]) -> Info:
     """Describe a partition in ways that ignore how its clusters are numbered."""
     sizes = np.bincount(labels)
     sizes = -np.sort(-sizes[sizes > 0])

@@ -1,16 +1,20 @@
 """What the chain driver asks of a sampler."""
 
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from jaxtyping import Int
 
 State = TypeVar("State")
 
-Statistics = dict[str, float]
-"""Scalars of one sweep: ``log_joint``, and whichever hyperparameters the sampler resamples."""
+Info: TypeAlias = dict[str, float]
+"""The record of one step, with the same names at every step. Each name becomes a trace.
 
-Snapshot = dict[str, np.ndarray]
+It has ``log_joint``, the hyperparameters that were resampled, and ``acceptance_MOVE`` for each
+move: the share of its attempts that were accepted, or 0 if it made none.
+"""
+
+Snapshot: TypeAlias = dict[str, np.ndarray]
 """A state as plain arrays, enough to carry on to the same draws."""
 
 
@@ -23,7 +27,7 @@ class Kernel(Protocol[State]):
     def init(self, rng: np.random.Generator, chain: int) -> State:
         """Return the first state of a chain. Chains start apart by their number."""
 
-    def step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[State, Statistics]:
+    def step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[State, Info]:
         """Run sweep number `sweep`, counted from 0. The state passed in is used up."""
 
     def labels(self, state: State) -> Int[np.ndarray, " utterance"]:

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Int
 from scipy import sparse
 
-from dialact.inference.kernel import Snapshot, Statistics
+from dialact.inference.kernel import Info, Snapshot
 from dialact.models.counts import word_counts
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
@@ -50,9 +50,7 @@ class KMeans:
         ).fit(counts)
         return np.asarray(fitted.labels_)
 
-    def step(
-        self, rng: np.random.Generator, state: Labels, sweep: int
-    ) -> tuple[Labels, Statistics]:
+    def step(self, rng: np.random.Generator, state: Labels, sweep: int) -> tuple[Labels, Info]:
         """Stay put. The log joint is that of unit Gaussians, up to a constant: −inertia / 2."""
         totals = word_counts(self.data, state, self.num_clusters)
         sizes = np.maximum(np.bincount(state, minlength=self.num_clusters), 1)

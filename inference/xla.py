@@ -1,4 +1,21 @@
-"""Tools for loops that must run one step after another on a CPU."""
+"""All that dialact asks of XLA beyond plain JAX: its options, its metadata, and loops to suit.
+
+A Gibbs sweep is a long chain of tiny operations. These settings make XLA compile it as one routine
+for the CPU. They change speed and never results, and they are not part of JAX's stable interface:
+
+=================================  ================================================================
+Setting                            Why
+=================================  ================================================================
+``xla_cpu_small_call`` (metadata)  Runs a call as one piece of machine code, not as separate tasks
+``inlineable`` (metadata)          Stops XLA from dissolving that call before it does so
+``xla_backend_optimization_level`` At 3, LLVM unrolls a short loop before it can vectorise it
+``xla_cpu_enable_fast_min_max``    Drops the checks for NaN from a maximum
+``xla_cpu_prefer_vector_width``    Uses 512-bit vectors where the processor has them
+=================================  ================================================================
+
+XLA refuses an option that it does not know, but ignores unknown metadata, and the loops would then
+be several times slower. ``tests/inference/test_xla.py`` reads the compiled code to catch that.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -51,7 +68,6 @@ def sequential_jit(
         whole,
         static_argnames=static_argnames,
         donate_argnames=donate_argnames,
-        # At level 3, LLVM unrolls a loop over fewer than 64 slots before it can vectorise it.
         compiler_options={
             "xla_backend_optimization_level": 2,
             "xla_cpu_enable_fast_min_max": True,
@@ -59,6 +75,11 @@ def sequential_jit(
         },
     )
     return cast(Function, compiled)
+
+
+def quick_jit(function: Function) -> Function:
+    """Compile with little optimisation, for a large program that would run no faster with more."""
+    return cast(Function, jax.jit(function, compiler_options={"xla_backend_optimization_level": 1}))
 
 
 def repeat_while(

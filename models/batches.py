@@ -13,9 +13,7 @@ from jaxtyping import Bool, Float, Int
 
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
-
-_RULED_OUT = -1e30
-"""The log-likelihood of a cluster that a pin forbids. Minus infinity would spoil gradients."""
+from dialact.models.sites import RULED_OUT
 
 
 class Batch(NamedTuple):
@@ -33,7 +31,7 @@ class Batch(NamedTuple):
         """Return ``log p(x_t | z_t = k)``. An utterance pinned to p can only be in cluster p."""
         sums = jax.ops.segment_sum(log_words.T[self.tokens], self.token_utterances, len(self.pins))
         pins = self.pins[:, None]
-        return jnp.where((pins == FREE) | (pins == jnp.arange(len(log_words))), sums, _RULED_OUT)
+        return jnp.where((pins == FREE) | (pins == jnp.arange(len(log_words))), sums, RULED_OUT)
 
 
 def cut_batches(data: Dialogues, batch_size: int) -> Batch:

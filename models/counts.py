@@ -1,9 +1,10 @@
 """The sufficient statistics of a partition."""
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Int, Shaped
 
 from dialact.models.data import Dialogues
+from dialact.models.transitions import START, num_rows, row_of
 
 
 def word_counts(
@@ -14,23 +15,25 @@ def word_counts(
     return np.bincount(cells, minlength=data.num_words * num_clusters).reshape(-1, num_clusters)
 
 
+def first_words(views: Int[np.ndarray, " word"]) -> Int[np.ndarray, " view"]:
+    """Return the first word of each view. No view may be without words."""
+    return views.searchsorted(np.arange(views[-1] + 1))
+
+
 def view_totals(
-    views: Int[np.ndarray, " word"], per_word: Float[np.ndarray, "word *cluster"]
-) -> Float[np.ndarray, "view *cluster"]:
-    """Add up the rows of each view. No view may be without words."""
-    return np.add.reduceat(per_word, views.searchsorted(np.arange(views[-1] + 1)), axis=0)
+    views: Int[np.ndarray, " word"], per_word: Shaped[np.ndarray, "word *cluster"]
+) -> Shaped[np.ndarray, "view *cluster"]:
+    """Add up the rows of each view."""
+    return np.add.reduceat(per_word, first_words(views), axis=0)
 
 
 def transition_counts(
     data: Dialogues, labels: Int[np.ndarray, " utterance"], num_clusters: int
-) -> Int[np.ndarray, "1+context*cluster cluster"]:
-    """Count entries into each cluster, by the row that they come from.
-
-    Row 0 is the start of a dialogue. Row ``1 + context * num_clusters + k`` leaves cluster ``k``.
-    """
-    rows = np.where(data.starts, 0, 1 + data.contexts * num_clusters + np.roll(labels, 1))
-    size = (1 + data.num_contexts * num_clusters) * num_clusters
+) -> Int[np.ndarray, "row cluster"]:
+    """Count entries into each cluster, by the row that they come from."""
+    rows = np.where(data.starts, START, row_of(data.contexts, np.roll(labels, 1), num_clusters))
     cells = rows.astype(np.int64) * num_clusters + labels
+    size = num_rows(data.num_contexts, num_clusters) * num_clusters
     return np.bincount(cells, minlength=size).reshape(-1, num_clusters)
 
 

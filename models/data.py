@@ -140,6 +140,15 @@ class Dialogues:
         """The utterance of each token."""
         return np.repeat(np.arange(self.num_utterances, dtype=np.int32), self.lengths)
 
+    def check_truncation(self, truncation: int) -> None:
+        """Refuse a number of clusters that leaves no choice, or no room beside the pinned ones."""
+        if truncation < (least := max(2, int(self.pins.max()) + 2)):
+            raise InputError(f"The truncation must be at least {least}, not {truncation}.")
+
+    def choose(self, size: int, seed: int) -> Bool[np.ndarray, " dialogue"]:
+        """Choose `size` dialogues at random, or all if there are no more than that."""
+        return np.random.default_rng(seed).permutation(self.num_dialogues) < size
+
     def counts(self) -> sparse.csr_array:
         """Return the utterances × words count matrix."""
         matrix = sparse.csr_array(

@@ -6,9 +6,10 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.special import gammaln
 
-from dialact.models.catalogue import Model
-from dialact.models.counts import view_totals
+from dialact.models.counts import first_words, view_totals
 from dialact.models.data import Dialogues
+from dialact.models.gamma import log_dirichlet_variates, log_rising
+from dialact.models.model import Model
 
 Number = Any
 """A scalar, or a NumPy or JAX vector over clusters: the formulas are plain arithmetic."""
@@ -50,6 +51,16 @@ def word_probability(
     return count + pseudo_count, total + pseudo_total
 
 
+def draw_log_words(
+    rng: np.random.Generator,
+    views: Int[np.ndarray, " word"],
+    shapes: Float[np.ndarray, "word cluster"],
+) -> Float[np.ndarray, "word cluster"]:
+    """Draw log φ: a Dirichlet for each view of each cluster."""
+    by_view = np.split(shapes, first_words(views)[1:])
+    return np.concatenate([log_dirichlet_variates(rng, view) for view in by_view])
+
+
 class Evidence(NamedTuple):
     """The counts that the likelihood of a partition depends on, without the zeros.
 
@@ -74,7 +85,7 @@ class Evidence(NamedTuple):
         """Keep one cell for each view and whole count, since a view's words are then alike."""
         keys = views[self.words].astype(np.int64) << 32 | self.counts.astype(np.int64)
         keys, repeats = np.unique(keys, return_counts=True)
-        words, counts = views.searchsorted(keys >> 32), (keys & 2**32 - 1).astype(float)
+        words, counts = first_words(views)[keys >> 32], (keys & 2**32 - 1).astype(float)
         return self._replace(words=words, counts=counts, repeats=repeats)
 
 
@@ -86,6 +97,6 @@ def log_likelihood(
     cells = gammaln(evidence.counts + pseudo_counts[evidence.words])
     cells -= gammaln(pseudo_counts)[evidence.words]
     cells *= evidence.repeats
-    normalisers = gammaln(evidence.totals + pseudo_totals) - gammaln(pseudo_totals)
+    normalisers = log_rising(pseudo_totals, evidence.totals)
     by_word = np.bincount(evidence.words, cells, len(views))
     return np.asarray(view_totals(views, by_word) - normalisers.sum(axis=1))

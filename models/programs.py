@@ -1,4 +1,4 @@
-"""The truncated stick-breaking DPMM and HDP-HMM, as NumPyro programs.
+"""The mixtures and the HDP-HMM as NumPyro programs, truncated to a number of clusters.
 
 Every probability vector is a site in log space. As `truncation` grows, the posterior over
 partitions approaches the one that the collapsed samplers draw from.
@@ -15,18 +15,18 @@ from jax import Array, nn
 from jaxtyping import Float, Int
 
 from dialact.models.batches import minibatch
-from dialact.models.catalogue import MODELS, GammaPrior, Model
+from dialact.models.catalogue import MODELS
 from dialact.models.data import FREE, Dialogues
-from dialact.models.emission import base_measure
 from dialact.models.errors import InputError
-from dialact.models.log_dirichlet import LogDirichlet, break_stick
+from dialact.models.model import ExactModel, Model
+from dialact.models.priors.hierarchical import Franchise, HierarchicalProcess
 from dialact.models.sequences import MarkovChain, Words
+from dialact.models.sites import hyperparameter, log_dirichlet, word_distributions
 
-_LEAST_PSEUDO_COUNT = 1e-10
-"""Late sticks have weights that underflow, and a Dirichlet needs every parameter positive."""
+__all__ = ["dpmm", "emit_words", "hdp_hmm", "log_dirichlet", "mixture", "word_distributions"]
 
 
-def dpmm(
+def mixture(
     data: Dialogues,
     model: Model = MODELS["dpmm"],
     truncation: int = 20,
@@ -35,14 +35,14 @@ def dpmm(
     marginal: bool = False,
     batch_size: int | None = None,
 ) -> None:
-    """Declare a Dirichlet process mixture of bags of words.
+    """Declare a mixture of bags of words, whose weights have the prior of `model`.
 
     Parameters
     ----------
     data
         The dialogues.
     model
-        The hyperparameters, or their priors.
+        The prior, such as ``MODELS["pitman-yor"]``, with its hyperparameters.
     truncation
         The number of sticks.
     observed
@@ -52,8 +52,8 @@ def dpmm(
     batch_size
         With `marginal`, estimate the likelihood from a random batch of this many utterances.
     """
-    _check(data, model, truncation, observed, marginal, batch_size)
-    log_weights = stick_breaking(model, truncation)
+    _check(data, truncation, observed, marginal, batch_size)
+    log_weights = _log_weights(model, truncation)
     log_words = word_distributions(data, model, truncation)
 
     if marginal:
@@ -66,6 +66,10 @@ def dpmm(
         emit_words(data, model, log_words, clusters, observed)
 
 
+dpmm = mixture
+"""Under its default model, `mixture` is the Dirichlet process mixture."""
+
+
 def hdp_hmm(
     data: Dialogues,
     model: Model = MODELS["hdp-hmm"],
@@ -75,16 +79,15 @@ def hdp_hmm(
     marginal: bool = False,
     batch_size: int | None = None,
 ) -> None:
-    """Declare a sticky HDP-HMM of bags of words. The parameters are those of `dpmm`."""
-    _check(data, model, truncation, observed, marginal, batch_size)
-    weights = jnp.exp(stick_breaking(model, truncation))
-    strength = hyperparameter(
-        "transition_concentration",
-        model.transition_concentration_prior,
-        model.transition_concentration,
-    )
-    log_start = log_dirichlet("log_start", strength * weights)
-    rows = strength * weights + model.stickiness * jnp.eye(truncation)
+    """Declare a sticky HDP-HMM of bags of words. The parameters are those of `mixture`."""
+    _check(data, truncation, observed, marginal, batch_size)
+    weights = jnp.exp(_log_weights(model, truncation))
+    if not isinstance(model, HierarchicalProcess):
+        raise InputError("This model has no transitions. Its program is `mixture`.")
+    alpha = hyperparameter(model, "transition_concentration")
+    franchise = Franchise(None, alpha, model.stickiness)
+    log_start = log_dirichlet("log_start", franchise.pseudo_count(weights))
+    rows = franchise.pseudo_count(weights, jnp.eye(truncation))
     log_transitions = log_dirichlet("log_transitions", jnp.tile(rows, (data.num_contexts, 1, 1)))
     log_words = word_distributions(data, model, truncation)
 
@@ -98,42 +101,10 @@ def hdp_hmm(
         emit_words(data, model, log_words, numpyro.sample("clusters", chain), observed)
 
 
-def hyperparameter(
-    name: str, prior: GammaPrior | None, fixed: float, shape: tuple[int, ...] = ()
-) -> Float[Array, " *shape"]:
-    """Draw a hyperparameter from its prior, or hold it fixed if it has none."""
-    if prior is None:
-        return jnp.full(shape, fixed)
-    return jnp.asarray(numpyro.sample(name, dist.Gamma(*prior).expand(shape).to_event()))
-
-
-def log_dirichlet(
-    name: str, pseudo_counts: Float[Array, "*batch size"], sizes: tuple[int, ...] | None = None
-) -> Float[Array, "*batch size"]:
-    """Draw log-probability vectors along the last axis, as one site."""
-    prior = LogDirichlet(jnp.maximum(pseudo_counts, _LEAST_PSEUDO_COUNT), sizes)
-    return jnp.asarray(numpyro.sample(name, prior.to_event()))
-
-
-def stick_breaking(model: Model, truncation: int) -> Float[Array, " cluster"]:
-    """Draw log-weights from GEM(α): each break takes a Beta(1, α) share of what is left."""
-    concentration = hyperparameter("concentration", model.concentration_prior, model.concentration)
-    breaks = log_dirichlet(
-        "log_breaks", jnp.tile(jnp.array([1, concentration]), (truncation - 1, 1))
-    )
-    return jnp.asarray(numpyro.deterministic("log_weights", break_stick(*breaks.T)))
-
-
-def word_distributions(
-    data: Dialogues, model: Model, truncation: int
-) -> Float[Array, "cluster word"]:
-    """Draw each cluster's log-probabilities over the words of each view."""
-    smoothing = hyperparameter(
-        "smoothing", model.smoothing_prior, model.smoothing, (data.num_views,)
-    )
-    pseudo_counts = model.power * smoothing[data.views] * base_measure(model, data)
-    view_sizes = tuple(np.bincount(data.views).tolist())
-    return log_dirichlet("log_words", jnp.tile(pseudo_counts, (truncation, 1)), view_sizes)
+def _log_weights(model: Model, truncation: int) -> Float[Array, " cluster"]:
+    if not isinstance(model, ExactModel):
+        raise InputError("The paper's rules have no joint distribution. Use dpmm, hdp-hmm or acts.")
+    return jnp.asarray(numpyro.deterministic("log_weights", model.sample_log_weights(truncation)))
 
 
 def emit_words(
@@ -155,17 +126,9 @@ def emit_words(
 
 
 def _check(
-    data: Dialogues,
-    model: Model,
-    truncation: int,
-    observed: bool,
-    marginal: bool,
-    batch_size: int | None,
+    data: Dialogues, truncation: int, observed: bool, marginal: bool, batch_size: int | None
 ) -> None:
-    if not model.exact:
-        raise InputError("The paper's rules have no joint distribution. Use dpmm, hdp-hmm or acts.")
-    if truncation < (least := max(2, data.pins.max() + 1)):
-        raise InputError(f"truncation must be at least {least}, not {truncation}.")
+    data.check_truncation(truncation)
     if marginal and not observed:
         raise InputError("Simulating words needs their clusters: leave out marginal=True.")
     if batch_size is not None and not marginal:

@@ -1,21 +1,21 @@
 """Dialogues with known clusters, drawn in NumPy from the untruncated models."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from dialact.models.catalogue import GammaPrior, Model
+from dialact.models.counts import first_words
 from dialact.models.data import Dialogues
 from dialact.models.emission import base_measure
-from dialact.models.errors import InputError
+from dialact.models.model import Model
+from dialact.models.transitions import START, row_of
 
 
 class Simulation(NamedTuple):
-    """Simulated dialogues, their true clusters, and the hyperparameters behind them."""
+    """Simulated dialogues, their true clusters, and the hyperparameters that were drawn."""
 
     data: Dialogues
     labels: Int[np.ndarray, " utterance"]
@@ -28,105 +28,32 @@ def from_prior(rng: np.random.Generator, model: Model, like: Dialogues) -> Simul
     The result has the dialogues, contexts and utterance lengths of `like`. A model's `power`
     tempers inference and is no part of its generative story.
     """
-    hyper = draw_hyperparameters(rng, model, like.num_views)
-    labels = prior_partition(rng, model, like, hyper)
-    smoothing = np.array([hyper[name] for name in _smoothing_names(like.num_views)])
-    pseudo_counts = smoothing[like.views] * base_measure(model, like)
+    drawn = draw_hyperparameters(rng, model, like.num_views)
+    labels = drawn.draw_partition(rng, like)
+    pseudo_counts = drawn.smoothing[like.views] * base_measure(model, like)
     words = np.concatenate(
         [
             rng.dirichlet(pseudo_counts[like.views == view], labels.max() + 1).T
             for view in range(like.num_views)
         ]
     )
-    return Simulation(emit(rng, like, labels, words), labels, hyper)
+    return Simulation(emit(rng, like, labels, words), labels, drawn.traces())
 
 
-def draw_hyperparameters(
-    rng: np.random.Generator, model: Model, num_views: int = 1
-) -> dict[str, float]:
-    """Draw each hyperparameter that has a prior, and give the others their fixed values."""
-
-    def draw(prior: GammaPrior | None, fixed: float) -> float:
-        return fixed if prior is None else rng.gamma(prior.shape) / prior.rate
-
-    hyper = {"concentration": draw(model.concentration_prior, model.concentration)}
-    if model.sequential:
-        hyper["transition_concentration"] = draw(
-            model.transition_concentration_prior, model.transition_concentration
-        )
-    for name in _smoothing_names(num_views):
-        hyper[name] = draw(model.smoothing_prior, model.smoothing)
-    return hyper
-
-
-def _smoothing_names(num_views: int) -> list[str]:
-    return ["smoothing"] if num_views == 1 else [f"smoothing_{v}" for v in range(num_views)]
+def draw_hyperparameters(rng: np.random.Generator, model: Model, num_views: int = 1) -> Model:
+    """Return the model at a draw of each hyperparameter that has a prior."""
+    values = {
+        name: prior.draw(rng, num_views if name == "smoothing" else None)
+        for name, prior in model.inferred.items()
+    }
+    return model.with_views(num_views).at(**values)
 
 
 def prior_partition(
-    rng: np.random.Generator, model: Model, data: Dialogues, hyper: dict[str, float] | None = None
+    rng: np.random.Generator, model: Model, data: Dialogues
 ) -> Int[np.ndarray, " utterance"]:
-    """Draw a partition of these dialogues from the prior, numbered in order of appearance.
-
-    Without `hyper`, the concentrations are drawn from their own priors first.
-    """
-    if model.sequential and not model.exact:
-        raise InputError("The paper's iHMM rule has no prior to draw from. Use hdp-hmm.")
-    hyper = draw_hyperparameters(rng, model) if hyper is None else hyper
-    if not model.sequential:
-        return _chinese_restaurant(rng, data.num_utterances, hyper["concentration"])
-    return _chinese_restaurant_franchise(
-        rng, data, hyper["concentration"], hyper["transition_concentration"], model.stickiness
-    )
-
-
-def _chinese_restaurant(
-    rng: np.random.Generator, size: int, concentration: float
-) -> Int[np.ndarray, " utterance"]:
-    """Seat customer i beside a uniformly chosen earlier one, or alone with odds α to i."""
-    customers = np.arange(size)
-    host = np.minimum(rng.random(size) * (customers + concentration), customers).astype(np.intp)
-    table = np.cumsum(host == customers, dtype=np.int32) - 1
-    while not np.array_equal(hosts_host := host[host], host):
-        host = hosts_host
-    return table[host]
-
-
-def _chinese_restaurant_franchise(
-    rng: np.random.Generator,
-    data: Dialogues,
-    concentration: float,
-    transition_concentration: float,
-    stickiness: float,
-) -> Int[np.ndarray, " utterance"]:
-    """Walk the HDP-HMM with its weights and transition rows integrated out.
-
-    A transition copies an earlier one from its row, or stays put with weight κ, or with weight
-    α asks the franchise, which in turn copies one of its earlier answers or opens a state.
-    """
-    rows: defaultdict[int, list[int]] = defaultdict(list)
-    answers: list[int] = []
-    labels = []
-    state = num_states = 0
-    num_contexts = data.num_contexts
-    contexts = np.where(data.starts, -1, data.contexts).tolist()
-    for context, uniform in zip(contexts, rng.random(len(contexts)).tolist(), strict=True):
-        if context < 0:
-            row, stay = rows[-1], 0.0
-        else:
-            row, stay = rows[state * num_contexts + context], stickiness
-        seen = len(row)
-        choice = uniform * (seen + stay + transition_concentration)
-        if choice < seen:
-            state = row[int(choice)]
-        elif choice >= seen + stay:
-            answer = int(rng.random() * (len(answers) + concentration))
-            state = answers[answer] if answer < len(answers) else num_states
-            num_states += state == num_states
-            answers.append(state)
-        row.append(state)
-        labels.append(state)
-    return np.array(labels, np.int32)
+    """Draw hyperparameters, and then a partition of these dialogues, from the prior."""
+    return draw_hyperparameters(rng, model).draw_partition(rng, data)
 
 
 def walk(
@@ -136,11 +63,11 @@ def walk(
     size = weights.shape[1]
     cumulative = np.cumsum(weights, axis=1)
     rows = [row.data for row in cumulative / cumulative[:, -1:]]
-    blocks = np.where(like.starts | (len(rows) == 1), 0, 1 + like.contexts * size).tolist()
+    blocks = np.where(like.starts | (len(rows) == 1), START, row_of(like.contexts, 0, size))
     labels = []
     cluster = 0
-    for block, uniform in zip(blocks, rng.random(len(blocks)).tolist(), strict=True):
-        cluster = bisect_right(rows[block + cluster if block else 0], uniform)
+    for block, uniform in zip(blocks.tolist(), rng.random(len(blocks)).tolist(), strict=True):
+        cluster = bisect_right(rows[START if block == START else block + cluster], uniform)
         labels.append(cluster)
     return np.array(labels, np.int32)
 
@@ -154,7 +81,7 @@ def emit(
     """Replace each token of `like` by a word of the same view from its utterance's cluster."""
     # End to end, every distribution of every cluster is one stretch of a single cumulative sum.
     cumulative = np.append(0, np.cumsum(word_probabilities.T, dtype=float))
-    edges = np.searchsorted(like.views, np.arange(like.num_views + 1))
+    edges = np.append(first_words(like.views), like.num_words)
     views = like.views[like.tokens]
     origin = labels[like.token_utterances].astype(np.int64) * like.num_words
     first, end = origin + edges[views], origin + edges[views + 1]

@@ -25,6 +25,7 @@ AWKWARD = [
 def fit_of(source, draws, model="dpmm", method="gibbs", truncation=None):
     hyperparameters = {"num_clusters": 5} if model == "kmeans" else {}
     settings = Settings.checked(model, method, None, None, 0, truncation, hyperparameters)
+    settings = settings.for_corpus(3000)
     problem = pose(
         source, settings, Features("bow"), pins=None, dialogue_lengths=None, read_options={}
     )

@@ -68,6 +68,24 @@ def crp_probability(sizes, concentration):
     return weight / rising(concentration, sum(sizes))
 
 
+def pitman_yor_probability(sizes, concentration, discount):
+    """Pitman's formula for the probability of a partition."""
+    sizes = list(sizes)
+    opened = math.prod(concentration + k * discount for k in range(1, len(sizes)))
+    joined = math.prod(rising(1 - discount, n - 1) for n in sizes)
+    return opened * joined / rising(concentration + 1, sum(sizes) - 1)
+
+
+def components_and_partition(model, sizes):
+    """p(C, z) for C below 400: each labelling of the clusters is a Dirichlet-multinomial."""
+    sizes, delta = list(sizes), model.weight_concentration
+    ways = math.prod(rising(delta, n) for n in sizes)
+    stop = 1 / model.mean_components
+    labellings = np.array([math.perm(c, len(sizes)) for c in range(1, 400)], float)
+    c = np.arange(1, 400)
+    return stop * (1 - stop) ** (c - 1) * labellings * ways / rising(delta * c, sum(sizes))
+
+
 def hdp_hmm_probability(model, data, z):
     """p(z): a sum over the number of tables that serve each transition."""
     alpha, kappa = model.transition_concentration, model.stickiness
@@ -97,11 +115,22 @@ def hdp_hmm_probability(model, data, z):
 
 
 def log_joint(model, data, z):
-    """log p(z) + power × log p(x | z), at the hyperparameter values of `model`."""
+    """log p(z) + power × log p(x | z), at the hyperparameter values of `model`.
+
+    A discount that has a prior is integrated out.
+    """
+    sizes = Counter(z).values()
     if model.sequential:
         prior = hdp_hmm_probability(model, data, z)
+    elif model.name == "mfm":
+        prior = components_and_partition(model, sizes).sum()
+    elif model.name == "pitman-yor":
+        discounts = np.array([model.discount])
+        if model.discount_prior:
+            discounts = stats.beta(*model.discount_prior).ppf((np.arange(200) + 0.5) / 200)
+        prior = np.mean(pitman_yor_probability(sizes, model.concentration, discounts))
     else:
-        prior = crp_probability(Counter(z).values(), model.concentration)
+        prior = crp_probability(sizes, model.concentration)
     return math.log(prior) + model.power * log_likelihood(model, data, z)
 
 

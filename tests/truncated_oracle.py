@@ -27,9 +27,9 @@ def prior_draws(model, data, truncation):
     rng = np.random.default_rng(1)
 
     def draw(name):
-        prior = getattr(model, f"{name}_prior")
+        prior = getattr(model, f"{name}_prior", None)
         if prior is None:
-            return np.full(SIZE, getattr(model, name))
+            return np.full(SIZE, getattr(model, name, 1.0))
         return rng.gamma(prior.shape, 1 / prior.rate, SIZE)
 
     values = {name: draw(name) for name in ("concentration", "transition_concentration")}

@@ -14,29 +14,29 @@ from dialact.commands.flags.hyperparameters import (
     hyperparameter_options,
 )
 from dialact.commands.flags.inputs import add_input_arguments, input_options
-from dialact.models.catalogue import MODELS
 from dialact.outputs import check_output
-from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS
 from dialact.terminal import plain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
+    from dialact.models.catalogue import MODELS
+
     parser.add_argument(
         "-o", "--output", metavar="DIR", help="also write the table and figure here"
     )
     options.add_overwrite(parser)
     add = parser.add_argument_group("comparison").add_argument
-    exact = [name for name, model in MODELS.items() if model.exact]
-    add("--model", choices=exact, default="hdp-hmm", help="default: hdp-hmm")
+    models = [name for name, model in MODELS.items() if model.has_sticks]
+    add("--model", choices=models, default="hdp-hmm", help="default: hdp-hmm")
     add("--truncations", type=int, nargs="+", metavar="N", help="default: 8 16 32 64 128")
     add("--held-out", type=float, metavar="SHARE", help="of the dialogues (default: 0.2)")
-    add("--chains", type=int, metavar="N", help=f"and restarts of vi (default: {DEFAULT_CHAINS})")
-    add("--sweeps", type=int, metavar="N", help=f"default: {DEFAULT_SWEEPS['blocked']}")
+    add("--chains", type=int, metavar="N", help="and restarts of vi (default: 4)")
+    add("--sweeps", type=int, metavar="N", help="default: each sampler's own")
     add("--seed", type=int, metavar="N", help="default: 0")
     add_input_arguments(parser)
     add_feature_arguments(parser)
-    add_hyperparameter_arguments(parser, names=HYPERPARAMETERS["hdp-hmm"])
+    add_hyperparameter_arguments(parser, models)
     options.add_workers(parser)
 
 
@@ -61,7 +61,8 @@ def run(args: argparse.Namespace) -> None:
         **input_options(args),
         **hyperparameter_options(args),
     )
-    print(comparison)
     if args.output:
         comparison.save(args.output, overwrite=args.overwrite)
+    print(comparison)
+    if args.output:
         print(f"\nSaved. Open {plain(str(Path(args.output) / 'comparison.png'))}")

@@ -18,7 +18,6 @@ from dialact.commands.flags.hyperparameters import (
 )
 from dialact.commands.flags.inputs import add_input_arguments, input_options
 from dialact.outputs import CHECKPOINT
-from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS, HYPERPARAMETERS, METHODS
 from dialact.terminal import plain
 
 if TYPE_CHECKING:
@@ -27,18 +26,20 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
+    from dialact.models.catalogue import CATALOGUE
+    from dialact.pipeline.settings import CHOSEN_METHODS
+
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the result's folder")
     options.add_overwrite(parser)
     group = parser.add_argument_group("model")
-    group.add_argument("--model", choices=HYPERPARAMETERS, default="acts", help="default: acts")
-    group.add_argument("--method", choices=METHODS, default="gibbs", help="default: gibbs")
-    group.add_argument("--chains", type=int, metavar="N", help=f"default: {DEFAULT_CHAINS}")
+    group.add_argument("--model", choices=CATALOGUE, default="acts", help="default: acts")
+    group.add_argument("--method", choices=CHOSEN_METHODS, default="gibbs", help="default: gibbs")
+    group.add_argument("--chains", type=int, metavar="N", help="default: 4")
     group.add_argument(
         "--sweeps",
         type=int,
         metavar="N",
-        help=f"of each chain, the first half being warm-up (default: {DEFAULT_SWEEPS['gibbs']}, "
-        f"or {DEFAULT_SWEEPS['crp']} for the papers' models)",
+        help="of each chain, the first half being warm-up (default: by the model and corpus)",
     )
     group.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     group.add_argument(
@@ -56,11 +57,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--pin-column",
         metavar="NAME",
-        help="hold the labels in this column fixed, and infer the rows where it is empty",
+        help="teach the labels in this column, which is empty on the other rows",
     )
     add_input_arguments(parser)
     add_feature_arguments(parser)
-    add_hyperparameter_arguments(parser)
+    add_hyperparameter_arguments(parser, CATALOGUE)
     options.add_running(parser)
 
 
@@ -92,12 +93,13 @@ def show(fit: "Fit", directory: str, report: bool) -> None:
     """Print a saved fit's summary and what to do with it. An interrupted one exits as such."""
     folder = plain(shlex.quote(directory))
     print(fit.summary(), end="\n\n")
-    if Path(directory, CHECKPOINT).exists():
+    if kept_aside := Path(directory, CHECKPOINT).exists():
         print("Saved as a checkpoint. The earlier result stays until this run is finished.")
     else:
         start = Path(directory, "report.html" if report else "assignments.csv")
         print(f"Saved. Open {plain(str(start))}")
     if fit.interrupted:
-        print(f"To finish the run: dialact resume {folder}")
+        print(f"To finish the run: dialact resume {folder}{' --overwrite' if kept_aside else ''}")
         raise KeyboardInterrupt
     print(f"To name the acts: dialact acts {folder} --name 0=NAME 1=NAME --overwrite")
+    print(f"To teach it your own labels: dialact teach {folder}")

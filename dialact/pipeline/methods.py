@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from dialact.inference.catalogue import METHODS, Job
 from dialact.inference.draws import Draws
 from dialact.inference.driver import Interrupted, advance
 from dialact.inference.kernel import Kernel
@@ -13,7 +14,7 @@ from dialact.inference.truncated.level import DEFAULT_TRUNCATION, with_room
 from dialact.models.errors import InputError
 from dialact.pipeline.preloading import importing
 from dialact.pipeline.problem import Problem
-from dialact.pipeline.settings import VARIATIONAL, whole_number
+from dialact.pipeline.settings import whole_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,24 +61,26 @@ class Execution:
 
 def infer(problem: Problem, earlier: Inference | None, execution: Execution) -> Inference:
     """Run the problem's method, carrying on from `earlier`. Ctrl-C returns what was drawn."""
-    settings = problem.settings
+    settings, method = problem.settings, METHODS[problem.settings.algorithm]
     latest = earlier or Inference()
 
     def run_at(level: int | None) -> Draws:
         nonlocal latest
-        if level is not None and settings.method in VARIATIONAL:
-            latest = _optimise(problem, level, execution)
-        elif latest.run is not None and latest.truncation == level:
-            latest = _sample(problem, latest.run, level, execution)
-        else:
-            latest = _sample(problem, Run.start(settings.chains, settings.seed), level, execution)
+        job = _job(problem, level, execution)
+        if method.optimise:
+            draws, details = method.optimise(job)
+            latest = Inference(variational=draws, truncation=level, details=details)
+        elif method.kernel:
+            run = latest.run if latest.truncation == level else None
+            run = run or Run.start(settings.chains, settings.seed)
+            latest = _sample(problem, method.kernel(job), run, level, execution)
         return latest.draws()
 
     try:
-        if settings.method == "gibbs" or settings.truncation is not None:
-            run_at(settings.truncation)
-        else:
+        if method.truncated and settings.truncation is None:
             with_room(run_at, latest.truncation or DEFAULT_TRUNCATION)
+        else:
+            run_at(settings.truncation)
     except _Stopped as stopped:
         return stopped.inference
     return latest
@@ -90,8 +93,24 @@ class _Stopped(Exception):  # noqa: N818 (it is no error)
         self.inference = inference
 
 
-def _sample(problem: Problem, run: Run, truncation: int | None, execution: Execution) -> Inference:
-    kernel = _kernel(problem, truncation)
+def _job(problem: Problem, truncation: int | None, execution: Execution) -> Job:
+    settings = problem.settings
+    return Job(
+        problem.model or settings.build_model(problem.data.num_utterances),
+        problem.data,
+        settings.chains,
+        settings.sweeps,
+        settings.seed,
+        truncation or 0,
+        settings.initial_clusters,
+        execution.executor,
+        execution.progress,
+    )
+
+
+def _sample(
+    problem: Problem, kernel: Kernel[Any], run: Run, truncation: int | None, execution: Execution
+) -> Inference:
     # K-means imports as it runs, and Python's locks cannot untangle every pair of threads that do.
     preload = () if problem.settings.model == "kmeans" else execution.preload
     try:
@@ -114,68 +133,9 @@ def _sample(problem: Problem, run: Run, truncation: int | None, execution: Execu
 def lengthened(problem: Problem, inference: Inference, sweeps: int | None) -> Problem:
     """Return the problem with `sweeps` in all a chain, or with those that were first planned."""
     settings = problem.settings
-    if inference.run is None or settings.model == "kmeans":
+    if inference.run is None or not METHODS[settings.algorithm].markov:
         raise InputError(f"{settings.algorithm} has no chains to carry on. Fit again instead.")
     done = inference.run.num_sweeps
     if sweeps is not None:
         settings = replace(settings, sweeps=whole_number("sweeps", sweeps, done + 1))
     return replace(problem, settings=settings)
-
-
-def _kernel(problem: Problem, truncation: int | None) -> Kernel[Any]:
-    """Build the sampler, importing only the one that is needed."""
-    settings, model, data = problem.settings, problem.model, problem.data
-    if settings.model == "kmeans":
-        from dialact.inference.kmeans import KMeans
-
-        return KMeans(settings.hyperparameters["num_clusters"], data)
-    if model is None:
-        from dialact.inference.crook.sampler import CrookSampler
-        from dialact.models.dishes import CrookModel
-
-        return CrookSampler(CrookModel(**settings.hyperparameters), data)
-    if truncation is not None:
-        from dialact.inference.truncated.blocked import BlockedGibbs
-
-        return BlockedGibbs(model, data, truncation)
-    from dialact.inference.collapsed import CollapsedGibbs
-
-    return CollapsedGibbs(model, data, initial_clusters=settings.initial_clusters)
-
-
-def _optimise(problem: Problem, truncation: int, execution: Execution) -> Inference:
-    """Fit a variational approximation: chains are restarts, and sweeps are iterations."""
-    settings, model, data = problem.settings, problem.model, problem.data
-    assert model is not None
-    if settings.method == "svi":
-        from dialact.inference.truncated.svi import fit_svi
-
-        stochastic = fit_svi(
-            model,
-            data,
-            truncation,
-            seed=settings.seed,
-            num_steps=settings.sweeps,
-            progress=execution.progress,
-        )
-        details: dict[str, Any] = {"losses": stochastic.losses}
-        return Inference(variational=stochastic.draws, truncation=truncation, details=details)
-    from dialact.inference.truncated.variational import fit_variational
-
-    fitted = fit_variational(
-        model,
-        data,
-        truncation,
-        seed=settings.seed,
-        num_restarts=settings.chains,
-        max_iterations=settings.sweeps,
-        executor=execution.executor,
-        progress=execution.progress,
-    )
-    details = {
-        "bounds": fitted.bounds,
-        "converged": fitted.converged,
-        "restart_bounds": fitted.restart_bounds,
-        "restart_clusters": fitted.restart_clusters,
-    }
-    return Inference(variational=fitted.draws, truncation=truncation, details=details)

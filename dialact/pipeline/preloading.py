@@ -15,7 +15,10 @@ def needed_to_save(*, scores: bool, report: bool) -> list[str]:
 @contextmanager
 def importing(modules: Sequence[str]) -> Iterator[None]:
     """Import modules in a thread during the block. A failure shows where one is used."""
-    with ThreadPoolExecutor(1) as thread:
+    thread = ThreadPoolExecutor(1)
+    try:
         for name in modules:
             thread.submit(import_module, name)
         yield
+    finally:
+        thread.shutdown(cancel_futures=True)

@@ -1,57 +1,27 @@
-"""The choices that define a fit, their defaults, and which of them go together.
-
-The command line's help reads this module, so it imports nothing heavy.
-"""
+"""The choices that define a fit, their defaults, and which of them go together."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Self
+from numbers import Integral
+from typing import Any, Self
 
-from dialact.models.catalogue import MODELS, GammaPrior, Model, acts_power
+from dialact.inference.catalogue import METHODS
+from dialact.models.catalogue import CATALOGUE, MODELS, acts_power
 from dialact.models.errors import InputError
+from dialact.models.hyperparameters import Declared
+from dialact.models.model import Model
 
-if TYPE_CHECKING:
-    from dialact.models.dishes import CrookModel
+CHOSEN_METHODS = [name for name in METHODS if name not in CATALOGUE]
+"""What ``method`` may be."""
 
-_MIXTURE = ("concentration", "smoothing", "power", "base", "concentration_prior", "smoothing_prior")
-_HMM = (*_MIXTURE, "transition_concentration", "stickiness", "transition_concentration_prior")
+VARIATIONAL = [name for name, method in METHODS.items() if method.optimise]
 
-HYPERPARAMETERS = {
-    "acts": _HMM,
-    "hdp-hmm": _HMM,
-    "dpmm": _MIXTURE,
-    "ihmm": ("concentration", "smoothing", "transition_floor"),
-    "crp": ("concentration", "smoothing"),
-    "crook": (
-        "concentration",
-        "smoothing",
-        "learning_rate",
-        "moves_per_update",
-        "num_returns",
-        "renormalise",
-    ),
-    "kmeans": ("num_clusters",),
-}
-"""Every model, with the hyperparameters that a user may set."""
+MAX_CHAINS = 1000
+MAX_STICKS = 4096
+"""The highest truncation. An HMM's transitions then take about 2 GB a chain."""
 
-METHODS = ("gibbs", "blocked", "vi", "svi")
-VARIATIONAL = ("vi", "svi")
-
-DEFAULT_CHAINS = 4
-DEFAULT_SWEEPS = {
-    "gibbs": 300,
-    "blocked": 300,
-    "vi": 500,
-    "svi": 500,
-    "ihmm": 100,
-    "crp": 100,
-    "crook": 100,
-    "kmeans": 1,
-}
-"""By model where the model is listed, and otherwise by method."""
-
-CHECKPOINT_SECONDS = 30.0
+BY_CORPUS = 0
+"""Stands for the default number of sweeps, until the size of the corpus is known."""
 
 
 def default_features(model: str) -> dict[str, Any]:
@@ -59,9 +29,26 @@ def default_features(model: str) -> dict[str, Any]:
     return {"name": "cues" if model == "acts" else "bow", "mark_speakers": model == "crook"}
 
 
+def model_name(model: str | Model) -> str:
+    """Return the name of a model that is given by name or as an object, or refuse it."""
+    if isinstance(model, Model):
+        return model.name or type(model).__name__
+    if not isinstance(model, str) or model not in CATALOGUE:
+        raise InputError(f"There is no model {model!r}; choose from {', '.join(CATALOGUE)}.")
+    return model
+
+
 @dataclass(frozen=True)
 class Settings:
-    """How to fit. `dialact.fit` describes each setting, and `Settings.checked` builds one."""
+    """How to fit. `dialact.fit` describes each setting, and `Settings.checked` builds one.
+
+    Attributes
+    ----------
+    model
+        The model's name.
+    own_model
+        The model itself, if it was given as an object.
+    """
 
     model: str
     method: str
@@ -71,11 +58,12 @@ class Settings:
     truncation: int | None = None
     hyperparameters: dict[str, Any] = field(default_factory=dict)
     initial_clusters: int | None = None
+    own_model: Model | None = None
 
     @classmethod
     def checked(
         cls,
-        model: str,
+        model: str | Model,
         method: str,
         chains: int | None,
         sweeps: int | None,
@@ -85,107 +73,81 @@ class Settings:
         initial_clusters: int | None = None,
     ) -> Self:
         """Fill in the defaults, and refuse what cannot be fitted, before any work is done."""
-        _check_choices(model, method, truncation)
-        _check_hyperparameters(model, hyperparameters)
-        if sweeps is None:
-            sweeps = DEFAULT_SWEEPS.get(model, DEFAULT_SWEEPS[method])
-        elif model == "kmeans":
+        name, own = model_name(model), model if isinstance(model, Model) else None
+        declared = own or CATALOGUE[name]
+        _check_method(name, declared, method, truncation)
+        if sweeps is not None and name == "kmeans":
             raise InputError("kmeans always runs until it converges, so it takes no sweeps.")
-        if chains is None:
-            chains = 1 if method == "svi" else DEFAULT_CHAINS
-        elif method == "svi" and chains != 1:
+        if method == "svi" and chains not in (None, 1):
             raise InputError("svi is a single optimisation, so it takes no more than one chain.")
         if initial_clusters is not None:
-            if method != "gibbs" or model not in MODELS:
+            if method != "gibbs" or not isinstance(declared, Model):
                 raise InputError(f"initial_clusters is only for gibbs on {', '.join(MODELS)}.")
             initial_clusters = whole_number("initial_clusters", initial_clusters, 1)
-        settings = cls(
-            model=model,
+        if truncation is not None:
+            truncation = whole_number("truncation", truncation, 2, MAX_STICKS)
+        chains = METHODS[method].chains if chains is None else chains
+        return cls(
+            model=name,
             method=method,
-            chains=whole_number("chains", chains, 1),
-            sweeps=whole_number("sweeps", sweeps, 1),
+            chains=whole_number("chains", chains, 1, MAX_CHAINS),
+            sweeps=BY_CORPUS if sweeps is None else whole_number("sweeps", sweeps, 1),
             seed=whole_number("seed", seed, 0),
-            truncation=None if truncation is None else whole_number("truncation", truncation, 2),
-            hyperparameters={name: _typed(name, value) for name, value in hyperparameters.items()},
+            truncation=truncation,
+            hyperparameters=_checked_values(name, declared, hyperparameters),
             initial_clusters=initial_clusters,
+            own_model=own,
         )
-        settings.build_model(num_utterances=1)
-        return settings
 
     @property
     def algorithm(self) -> str:
         """The method, or the model's name where it has an algorithm of its own."""
-        return self.method if self.model in MODELS else self.model
+        return self.model if self.own_model is None and self.model in METHODS else self.method
 
-    def build_model(self, num_utterances: int) -> "Model | CrookModel | None":
-        """Return the model for a corpus, with the user's hyperparameters. K-means has none."""
-        if self.model == "kmeans":
-            return None
-        if self.model == "crook":
-            from dialact.models.dishes import CrookModel
+    def for_corpus(self, num_utterances: int) -> Self:
+        """Fill in the default number of sweeps, if none was given."""
+        default = METHODS[self.algorithm].sweeps(self.build_model(num_utterances), num_utterances)
+        return replace(self, sweeps=default) if self.sweeps == BY_CORPUS else self
 
-            return CrookModel(**self.hyperparameters)
+    def build_model(self, num_utterances: int) -> Declared:
+        """Return the model for a corpus, with the user's hyperparameters."""
         values = dict(self.hyperparameters)
-        if self.model == "acts":
+        if self.model == "acts" and self.own_model is None:
             values.setdefault("power", acts_power(num_utterances))
-        priors: dict[str, Any] = {
-            name: GammaPrior(*values.pop(name)) for name in list(values) if name.endswith("_prior")
-        }
-        return replace(MODELS[self.model].fixed(**values), **priors)
+        return (self.own_model or CATALOGUE[self.model]).fixed(**values)
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
     """Return a setting as an int, or refuse it."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    if most is not None and int(value) > most:
+        raise InputError(f"{name} can be at most {most:,}, not {int(value):,}.")
     return int(value)
 
 
-def _check_choices(model: str, method: str, truncation: int | None) -> None:
-    for name, value, choices in (
-        ("model", model, (*HYPERPARAMETERS,)),
-        ("method", method, METHODS),
-    ):
-        if value not in choices:
-            raise InputError(f"There is no {name} {value!r}; choose from {', '.join(choices)}.")
-    if method != "gibbs" and not (model in MODELS and MODELS[model].exact):
-        raise InputError(f"The method {method} fits acts, hdp-hmm and dpmm, but not {model}.")
-    if truncation is not None and method == "gibbs":
-        raise InputError("A truncation is only for the methods blocked, vi and svi.")
+def _check_method(name: str, model: Declared, method: str, truncation: int | None) -> None:
+    if method not in CHOSEN_METHODS:
+        raise InputError(f"There is no method {method!r}; choose from {', '.join(CHOSEN_METHODS)}.")
+    if method != "gibbs" and not METHODS[method].fits(model):
+        suited = ", ".join(known for known, each in MODELS.items() if METHODS[method].fits(each))
+        raise InputError(f"The method {method} fits {suited}, but not {name}.")
+    if truncation is not None and not METHODS[method].truncated:
+        truncated = ", ".join(known for known, each in METHODS.items() if each.truncated)
+        raise InputError(f"A truncation is only for the methods {truncated}.")
 
 
-def _check_hyperparameters(model: str, given: Mapping[str, Any]) -> None:
-    for name in given:
-        if name not in HYPERPARAMETERS[model]:
-            known = ", ".join(HYPERPARAMETERS[model])
-            raise InputError(f"The model {model} has no {name}; its settings are {known}.")
-        if f"{name}_prior" in given:
+def _checked_values(name: str, model: Declared, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return hyperparameters in the types that JSON gives back, or refuse them."""
+    for keyword in given:
+        if keyword not in model.keywords():
+            known = ", ".join(model.keywords())
+            raise InputError(f"The model {name} has no {keyword}; its settings are {known}.")
+        if f"{keyword}_prior" in given:
             raise InputError(
-                f"Give {name} to hold it fixed, or {name}_prior to infer it; not both."
+                f"Give {keyword} to hold it fixed, or {keyword}_prior to infer it; not both."
             )
-    if model == "kmeans" and "num_clusters" not in given:
+    if name == "kmeans" and "num_clusters" not in given:
         raise InputError("kmeans must be told the number of clusters: give --num-clusters.")
-
-
-def _typed(name: str, value: Any) -> Any:
-    """Return a hyperparameter in the type that JSON gives back. The model checks its range."""
-    if name in ("num_clusters", "moves_per_update", "num_returns"):
-        return whole_number(name, value, 1)
-    if name == "renormalise":
-        return bool(value)
-    if name == "base":
-        if value not in ("uniform", "frequency"):
-            raise InputError(f"base must be uniform or frequency, not {value!r}.")
-        return value
-    if name.endswith("_prior"):
-        pair = [_number(name, part) for part in value] if isinstance(value, list | tuple) else []
-        if len(pair) != 2 or not all(0 < part < float("inf") for part in pair):
-            raise InputError(f"{name} must be a Gamma's positive shape and rate, not {value!r}.")
-        return pair
-    return _number(name, value)
-
-
-def _number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise InputError(f"{name} must be a number, not {value!r}.")
-    return float(value)
+    checked = vars(model.fixed(**given))
+    return {key: list(checked[key]) if key.endswith("_prior") else checked[key] for key in given}

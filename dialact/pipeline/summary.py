@@ -7,8 +7,8 @@ from importlib.metadata import version
 from typing import Any
 
 from dialact.files import to_json
-from dialact.models.data import FREE
 from dialact.pipeline.settings import VARIATIONAL
+from dialact.pipeline.tagging import Accuracy
 from dialact.pipeline.view import FitView
 from dialact.terminal import plain, table
 
@@ -24,6 +24,7 @@ class Summary(dict[str, Any]):
             _wrapped(_describe_run(self), *self["notes"]),
             _wrapped(*_finding(self)),
             act_listing(self["acts"], LARGEST_SHOWN),
+            _wrapped(*([str(Accuracy(**self["accuracy"]))] if self["accuracy"] else [])),
             _wrapped(*_scores(self)),
         ]
         return "\n\n".join(filter(None, paragraphs))
@@ -38,6 +39,7 @@ def summarise_fit(fit: FitView) -> Summary:
     summary: dict[str, Any] = {
         "num_acts": fit.num_acts,
         "num_states": fit.num_states,
+        "num_taught_labels": len(fit.tagging.names) if fit.tagging else 0,
         "num_clusters": {
             "counts": diagnosis.unit,
             "median": diagnosis.median,
@@ -48,6 +50,7 @@ def summarise_fit(fit: FitView) -> Summary:
             "text": diagnosis.count,
         },
         "scores": fit.scores,
+        "accuracy": fit.accuracy and fit.accuracy._asdict(),
         "notes": fit.notes,
         "corpus": {
             "utterances": data.num_utterances,
@@ -56,11 +59,11 @@ def summarise_fit(fit: FitView) -> Summary:
             "tokens": len(data.tokens),
             "label_column": fit.corpus.label_column,
             "labelled": 0 if fit.reference is None else (fit.reference >= 0).sum(),
-            "pinned": (data.pins != FREE).sum(),
+            "pinned": fit.problem.is_taught.sum(),
         },
         "settings": {
-            **asdict(fit.settings),
-            "prior": model and asdict(model),
+            **{name: value for name, value in vars(fit.settings).items() if name != "own_model"},
+            "prior": {name: getattr(model, name) for name in model.keywords()},
             "features": fit.encoder and asdict(fit.encoder.features),
         },
         "run": {
@@ -87,7 +90,7 @@ def act_listing(acts: list[dict[str, Any]], limit: int | None = None) -> str:
     shown = acts[:limit]
     rows = [["act", "name", "share", "typical utterances"]]
     for act in shown:
-        name = "" if act["name"] == str(act["number"]) else plain(act["name"], 20)
+        name = "" if act["name"] == str(act["number"]) else plain(act["name"], 30)
         typical = " | ".join(plain(text, 36) for text in act["typical"][:2])
         rows.append([str(act["number"]), name, f"{act['share']:.1%}", typical])
     if not any(row[1] for row in rows[1:]):
@@ -110,7 +113,7 @@ def _describe_run(summary: Summary) -> str:
             effort += f", blocked, truncated at {run['truncation']}"
         if all(run.get("stopped", [False])):
             effort += f", all stopped by their rule within {int(max(run['num_moves'])):,} moves"
-    pinned = f", {corpus['pinned']:,} of them pinned," if corpus["pinned"] else ""
+    pinned = f", {corpus['pinned']:,} of them taught," if corpus["pinned"] else ""
     return (
         f"{counted(corpus['utterances'], 'utterance')}{pinned} in "
         f"{counted(corpus['dialogues'], 'dialogue')}. Model {settings['model']}: {effort}."
@@ -122,6 +125,9 @@ def _finding(summary: Summary) -> list[str]:
     found = counted(acts, "cluster")
     if verdict["unit"] == "states":
         found = f"{counted(acts, 'act')}, made from {counted(states, 'state')}"
+    if taught := summary["num_taught_labels"]:
+        rest = f", and {acts - taught:,} that no label took" if acts > taught else ""
+        found = f"{counted(acts, 'act')}: {taught:,} taught{rest}"
     # The report always explains. Here that is kept for when the result should not be used.
     why = verdict["explanation"] if verdict["trust"] == "poor" else []
     advice = [f"Next: {' '.join(verdict['advice'])}"] if verdict["advice"] else []

@@ -81,17 +81,17 @@ def cluster_probabilities(
         for draw in draws:
             yield one_hot(nearest_centroids(fit.data, draw, new), int(draw.max()) + 1).toarray()
         return
-    from dialact.inference.hmm.sharding import Passes
+    from dialact.inference.hmm.sharding import ShardedData
     from dialact.inference.predict import posterior_mean
 
     model, warmup = fit.model or _CROOK_STAND_IN, fit.draws.num_warmup
     means = {name: float(trace[:, warmup:].mean()) for name, trace in fit.draws.trace.items()}
     num_states = int(draws.max()) + 2
-    passes = Passes(new, model.sequential, num_states)
+    sharded = ShardedData(new, model.sequential, num_states)
     for draw in draws:
         mean = posterior_mean(model, fit.data, draw, means, new.num_contexts, num_states)
         tempered = mean._replace(log_words=model.power * mean.log_words)
-        yield passes.marginals(tempered)[:, : draw.max() + 1]
+        yield sharded.marginals(tempered)[:, : draw.max() + 1]
 
 
 def nearest_centroids(

@@ -16,7 +16,8 @@ from dialact.evaluation.prior import prior_num_clusters
 from dialact.inference.draws import Draws
 from dialact.models.errors import InputError
 from dialact.pipeline.view import FitView
-from dialact.plots.canvas import INK, RULE, WASH, Plot, chain_colour, note, panels, sheet, write
+from dialact.plots.canvas import Plot, note, panels, sheet, write
+from dialact.plots.style import INK, RULE, WASH, chain_colour
 
 MAX_BINS = 60
 
@@ -27,7 +28,7 @@ PRIOR_UTTERANCES = 1_000_000
 def plot_num_clusters(fit: FitView) -> Plot:
     """Draw the number of clusters in each chain, under its prior where the model has one."""
     diagnosis, model = fit.diagnosis, fit.model
-    counts = fit.draws.trace["num_clusters"][:, fit.draws.num_warmup :]
+    counts = fit.draws.sampled("num_clusters")
     title = "Draws, by chain: not a posterior"
     if diagnosis.interval:
         title = f"{'Tempered posterior' if diagnosis.target == 'tempered' else 'Posterior'}"
@@ -108,7 +109,7 @@ def plot_ranks(fit: FitView, names: Sequence[str] | None = None) -> Figure:
     from arviz_plots import plot_rank
 
     draws, rng = fit.draws, np.random.default_rng(0)
-    traces = {name: draws.trace[name][:, draws.num_warmup :] for name in _chosen(draws, names)}
+    traces = {name: draws.sampled(name) for name in _chosen(draws, names)}
     if fit.diagnosis.num_draws < MIN_DRAWS:
         blank, axes = sheet(0.5)
         write(axes, 0.1, 0.25, f"A rank plot needs {MIN_DRAWS} draws a chain after the warm-up.")

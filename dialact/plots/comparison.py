@@ -6,7 +6,8 @@ from matplotlib.lines import Line2D
 
 from dialact.evaluation.experiments.sufficiency import NAMES
 from dialact.inference.truncated.level import MOST_LAST_STICK
-from dialact.plots.canvas import CHAIN_COLOURS, FONT_SIZE, INK, MUTED, RULE, Plot
+from dialact.plots.canvas import Plot
+from dialact.plots.style import CHAIN_COLOURS, FONT_SIZE, INK, MUTED, RULE
 
 _COLOURS = {"blocked": CHAIN_COLOURS[0], "vi": CHAIN_COLOURS[1]}
 _ALARM = {"marker": "o", "ms": 11, "mfc": "none", "mec": "#c13a32", "mew": 1.4, "ls": ""}

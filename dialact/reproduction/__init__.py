@@ -17,6 +17,7 @@ from dialact.reproduction.document import Reproduction
 from dialact.reproduction.higashinaka import HigashinakaStudy
 from dialact.reproduction.journal import Journal
 from dialact.reproduction.settings import CrookSettings, HigashinakaSettings
+from dialact.store.lock import locked
 from dialact.terminal import plain
 
 __all__ = ["Reproduction", "reproduce"]
@@ -81,9 +82,10 @@ def reproduce(
         journals[name].check(study.identity)
     results = {}
     for name, study in studies.items():
-        journals[name].claim(study.identity)
-        results[name] = study.run(journals[name])
-        results[name].save(journals[name].folder)
+        with locked(journals[name].folder):
+            journals[name].claim(study.identity)
+            results[name] = study.run(journals[name])
+            results[name].save(journals[name].folder)
     return results
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from dialact import terminal
-from dialact.files import replacing, write_csv, write_text
+from dialact.files import replacing, write_text
 from dialact.plots.canvas import Plot
+from dialact.tables import write_table
 
 # An underscore inside a word is not markup, and labels are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -76,7 +77,7 @@ class Reproduction:
     def save(self, folder: Path) -> None:
         """Write ``report.md``, a CSV file for each table and a PNG file for each figure."""
         for name, table in self.tables.items():
-            write_csv(table, folder / f"{name}.csv")
+            write_table(table, folder / f"{name}.csv")
         for name, figure in self.figures.items():
             with replacing(folder / f"{name}.png") as temporary:
                 figure.savefig(temporary, dpi=130)

@@ -14,7 +14,6 @@ from dialact.evaluation.experiments.higashinaka import (
     METHODS,
     Sample,
     Trial,
-    choose_dialogues,
     run_trial,
     take_sample,
 )
@@ -69,8 +68,8 @@ class HigashinakaStudy:
             notes.append(f"There are only {corpus.num_dialogues} dialogues, so all are used.")
         wanted = settings.features or (FEATURE_SETS if tagger else ["bow"])
         features = [Features(n, settings.min_count, tagger) for n in FEATURE_SETS if n in wanted]
-        chosen = choose_dialogues(corpus.num_dialogues, settings.dialogues, settings.seed)
         for encoder, data in learn_encoders(corpus, features):
+            chosen = data.choose(settings.dialogues, settings.seed)
             sample = take_sample(Sample(data, dialogue_reference(corpus)), chosen)
             self.samples[name, encoder.features.name] = sample
             self.keys[name, encoder.features.name] = fingerprint(*sample)

@@ -79,7 +79,7 @@ def assess(trace: Float[np.ndarray, "chain draw"], *, markov: bool = True) -> Qu
 def assess_all(draws: Draws, *, markov: bool = True) -> dict[str, Quantity]:
     """Summarise every quantity of the posterior, without the warm-up."""
     return {
-        name: assess(draws.trace[name][:, draws.num_warmup :].astype(float), markov=markov)
+        name: assess(draws.sampled(name).astype(float), markov=markov)
         for name in posterior_names(draws)
     }
 

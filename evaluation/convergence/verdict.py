@@ -7,6 +7,7 @@ import numpy as np
 
 from dialact.evaluation.convergence.agreement import ActAgreement, Agreement, partition_agreement
 from dialact.evaluation.convergence.diagnostics import MIN_DRAWS, Quantity, assess_all
+from dialact.inference.catalogue import METHODS
 from dialact.inference.draws import Draws
 from dialact.inference.truncated.level import truncation_binds
 from dialact.models.catalogue import Model
@@ -159,8 +160,8 @@ def judge(
     acts
         From `act_agreement`, if states were merged into fewer acts.
     """
-    counts = draws.trace["num_clusters"][:, draws.num_warmup :].astype(int)
-    quantities = assess_all(draws, markov=method not in ("vi", "svi", "kmeans"))
+    counts = draws.sampled("num_clusters").astype(int)
+    quantities = assess_all(draws, markov=METHODS[method].markov)
     low, median, high = map(int, np.quantile(counts, [0.025, 0.5, 0.975], method="inverted_cdf"))
 
     status: Status
@@ -170,7 +171,7 @@ def judge(
         status = "truncated"
     elif model is not None and model.sequential and not model.exact and _ran_away(draws):
         status = "runaway"
-    elif method in ("vi", "svi"):
+    elif METHODS[method].optimise:
         status = "variational"
     else:
         status = _convergence(quantities, *counts.shape)
@@ -195,7 +196,7 @@ def judge(
 
 
 def _target(model: Model | None, method: str) -> Target:
-    if method in ("vi", "svi"):
+    if METHODS[method].optimise:
         return "approximation"
     if model is None or not model.exact:
         return "rule"

@@ -44,25 +44,18 @@ class Trial(NamedTuple):
     seed: int
 
 
-class PaperRule(CollapsedGibbs):
-    """The kernel of `crp` or `ihmm`, for a trial that wants only its last partition."""
+def last_seating(
+    kernel: CollapsedGibbs, seed: int, num_sweeps: int
+) -> Int[np.ndarray, " utterance"]:
+    """Return the partition at which `run_chains` would leave a first chain of a paper's rule.
 
-    def last_seating(self, seed: int, num_sweeps: int) -> Int[np.ndarray, " utterance"]:
-        """Return the partition at which `run_chains` would leave a first chain.
-
-        The paper's rules resample nothing between sweeps, so all that is skipped is the traces.
-        On a sample of the paper's size, those are a large part of a sweep's cost.
-        """
-        tables, hyper = self.init(sweep_rng(seed, 0, -1), 0)
-        prior = self._prior(hyper)
-        for sweep in range(num_sweeps):
-            tables = self._reseat(sweep_rng(seed, 0, sweep), self._shrink(tables), prior)
-        return self._labels(tables)
-
-
-def choose_dialogues(num_dialogues: int, size: int, seed: int) -> Bool[np.ndarray, " dialogue"]:
-    """Choose `size` dialogues at random, or all if there are no more than that."""
-    return np.random.default_rng(seed).permutation(num_dialogues) < size
+    Those rules resample nothing between sweeps, so all that is skipped is the traces. On a sample
+    of the paper's size, they are a large part of a sweep's cost.
+    """
+    state = kernel.init(sweep_rng(seed, 0, -1), 0)
+    for sweep in range(num_sweeps):
+        state, _ = kernel.reseat(sweep_rng(seed, 0, sweep), state)
+    return kernel.labels(state)
 
 
 def take_sample(whole: Sample, chosen: Bool[np.ndarray, " dialogue"]) -> Sample:
@@ -87,8 +80,8 @@ def run_trial(samples: Mapping[str, Sample], trial: Trial) -> dict[str, Any]:
         labels = KMeans(sample.num_acts, sample.data).init(sweep_rng(seed, 0, -1), 0)
     else:
         # The paper counts its sweeps after the first seating, which is the kernel's sweep 0.
-        rule = PaperRule(MODELS[trial.method], sample.data)
-        labels = rule.last_seating(seed, trial.num_sweeps + 1)
+        rule = CollapsedGibbs(MODELS[trial.method], sample.data)
+        labels = last_seating(rule, seed, trial.num_sweeps + 1)
     labels = relabel_by_size(labels)
     result: dict[str, Any] = {"num_clusters": int(labels.max()) + 1}
     if sample.num_acts:

@@ -101,7 +101,7 @@ def hold_out(data: Dialogues, share: float, seed: int) -> Bool[np.ndarray, " dia
     if size < 2:
         raise InputError("A comparison holds out whole dialogues, so it needs at least two.")
     held_out = min(max(round(share * size), 1), size - 1)
-    return np.random.default_rng(seed).permutation(size) < held_out
+    return data.choose(held_out, seed)
 
 
 def compare_methods(
@@ -182,7 +182,7 @@ def _run(task: _Task, job: tuple[str, int | None]) -> tuple[Row, _Picks]:
     began = time.perf_counter()
     draws = _draw(task, method, level)
     seconds = time.perf_counter() - began
-    trace = {name: values[:, draws.num_warmup :] for name, values in draws.trace.items()}
+    trace = {name: draws.sampled(name) for name in draws.trace}
     count = assess(trace["num_clusters"].astype(float), markov=method != "vi")
     predictive = held_out_log_predictive(task.model, task.train, draws, task.test)
     predictive /= len(task.test.tokens)

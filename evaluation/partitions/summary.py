@@ -88,7 +88,7 @@ def confidence(
 def _confidence(summary: Overlaps) -> Float[np.ndarray, " utterance"]:
     ensemble = summary.ensemble
     match, overlap = summary.matches()
-    # An utterance cannot vouch for itself: alone in a draw, it agrees only if reported alone.
+    # A cluster of one always matches its own label. Count that only if it is reported alone too.
     match[(overlap == 1) & ((ensemble.sizes > 1) | (summary.sizes[match] > 1))] = -1
     votes = np.zeros(ensemble.num_utterances, np.int32)
     first_columns = np.searchsorted(ensemble.draw_of, np.arange(ensemble.num_draws))

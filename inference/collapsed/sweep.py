@@ -3,18 +3,18 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from dialact.inference.collapsed.layout import CHUNK, TOTAL, WORD, Layout
-from dialact.inference.collapsed.tables import (
+from dialact.inference.collapsed.partition import (
     UNSEATED,
     Index,
+    Partition,
     Place,
-    Tables,
     move,
     one_hot,
     place,
@@ -31,7 +31,7 @@ from dialact.inference.xla import (
     sequential_jit,
 )
 from dialact.models.emission import urn_count, word_probability
-from dialact.models.seating import Concentrations, Scalar, Seating, Slots
+from dialact.models.seating import Scalar, Slots
 
 Counting = Callable[[Slots, Slots, Scalar], Slots]
 """How an emission term reads a count: `urn_count` or `paper_count`."""
@@ -45,9 +45,9 @@ _HEADROOM_BITS = 50
 
 
 class Prior(NamedTuple):
-    """The hyperparameters that a sweep holds still."""
+    """The hyperparameters that a sweep holds still. `seating` is from `Model.seating`."""
 
-    seating: Concentrations
+    seating: Any
     pseudo_counts: Float[Array, " row"]
     power: Scalar
 
@@ -87,8 +87,8 @@ def emission(
     """Return P(c_i | t) for every slot."""
 
     def multiply(chunk: Index, product: Product) -> Product:
-        def read(field: int, lane: int) -> tuple[Array, Array]:
-            row, rank = (at(array, chunk, field, lane) for array in (layout.chunks, layout.ranks))
+        def read(field: int, token: int) -> tuple[Array, Array]:
+            row, rank = (at(array, chunk, field, token) for array in (layout.chunks, layout.ranks))
             return counting(at(words, row), own, rank), at(prior.pseudo_counts, row)
 
         fractions = [word_probability(*read(WORD, n), *read(TOTAL, n)) for n in range(CHUNK)]
@@ -126,7 +126,12 @@ class _Choice(NamedTuple):
     opens: Bool[Array, ""]
 
 
-def _open_and_close(tables: Tables, choice: _Choice, prior: Prior, stick: Scalar) -> Tables:
+_Progress = tuple[Partition, Index, Index]
+
+
+def _open_and_close(
+    partition: Partition, choice: _Choice, prior: Prior, stick: Scalar
+) -> Partition:
     """Return a closed cluster's global weight to the unused stick, and break off a new one's."""
 
     def update(_: Index, weights: Array) -> Array:
@@ -135,65 +140,70 @@ def _open_and_close(tables: Tables, choice: _Choice, prior: Prior, stick: Scalar
         left = jnp.where(choice.opens, stick ** (1 / prior.seating.concentration), 1)
         weights *= 1 - choice.closes * one_hot(choice.old, weights.size)
         weights = add(weights, (choice.new,), unused * (1 - left))
-        return put(weights, (tables.capacity,), jnp.maximum(unused * left, LEAST_WEIGHT))
+        return put(weights, (partition.capacity,), jnp.maximum(unused * left, LEAST_WEIGHT))
 
-    tables = tables._replace(num_clusters=tables.num_clusters + choice.opens - choice.closes)
-    if tables.transitions is None:
-        return tables
+    partition = partition._replace(
+        num_clusters=partition.num_clusters + choice.opens - choice.closes
+    )
+    if partition.transitions is None:
+        return partition
     # A loop of no or one step, since XLA copies the operands of a conditional.
     steps = jnp.int32(choice.opens | choice.closes)
-    return tables._replace(weights=lax.fori_loop(jnp.int32(0), steps, update, tables.weights))
+    return partition._replace(weights=lax.fori_loop(jnp.int32(0), steps, update, partition.weights))
 
 
-@partial(
-    sequential_jit, static_argnames=("seating", "counting", "tempered"), donate_argnames=("tables",)
-)
+@partial(sequential_jit, static_argnames=("counting", "tempered"), donate_argnames=("partition",))
 def sweep(
-    tables: Tables,
+    partition: Partition,
     layout: Layout,
     prior: Prior,
     uniforms: Float[Array, "utterance 2"],
     first: Index,
     *,
-    seating: Seating,
     counting: Counting,
     tempered: bool,
-) -> tuple[Tables, Index]:
+) -> tuple[Partition, Int[Array, " 2"]]:
     """Reseat each utterance in turn, from `first`.
 
     Returns
     -------
-    tables
+    partition
         The new state.
-    stop
-        The next utterance to seat. It falls short of the end if the last free slot was taken, so
-        that the caller can add slots and carry on with the same uniforms.
+    report
+        The next utterance to seat, and how many moved. The first falls short of the end if the
+        last free slot was taken, so that the caller can add slots and carry on.
     """
     last = layout.num_utterances - 1
 
-    def choose(tables: Tables, i: Index) -> _Choice:
-        old, where = at(tables.labels, i), place(layout, tables.labels, i)
-        words = emission(tables.words, one_hot(old, tables.capacity), layout, i, prior, counting)
+    def choose(partition: Partition, i: Index) -> _Choice:
+        old, where = at(partition.labels, i), place(layout, partition.labels, i)
+        words = emission(
+            partition.words, one_hot(old, partition.capacity), layout, i, prior, counting
+        )
         weights = likelihood_weights(prior.power * words.log()) if tempered else words.weights()
-        weights *= seating(room_without(tables, where, old), prior.seating)
+        weights *= prior.seating.weights(room_without(partition, where, old))
         new = draw(weights, at(uniforms, i, 0))
         new = jnp.where(at(layout.pinned, i), old, new)
-        closes = (new != old) & (old != UNSEATED) & (at(tables.sizes, old) == 1)
-        return _Choice(i, where, old, new, closes, at(tables.sizes, new) == 0)
+        closes = (new != old) & (old != UNSEATED) & (at(partition.sizes, old) == 1)
+        return _Choice(i, where, old, new, closes, at(partition.sizes, new) == 0)
 
-    def until_one_moves(state: tuple[Tables, Index]) -> tuple[Tables, Index]:
+    def until_one_moves(state: _Progress) -> _Progress:
         # Reads and writes are in separate loops, or XLA would copy the counts to keep them apart.
-        tables, i = state
+        partition, i, moved = state
         zero, no = jnp.int32(0), jnp.bool_(False)
         choice = repeat_while(
             lambda choice: (choice.new == choice.old) & (choice.utterance < last),
-            lambda choice: choose(tables, choice.utterance + 1),
+            lambda choice: choose(partition, choice.utterance + 1),
             _Choice(i - 1, Place(zero, zero, zero, zero), zero, zero, no, no),
         )
-        tables = move(tables, layout, choice.utterance, choice.where, choice.old, choice.new)
+        partition = move(partition, layout, choice.utterance, choice.where, choice.old, choice.new)
         stick = at(uniforms, choice.utterance, 1)
-        return _open_and_close(tables, choice, prior, stick), choice.utterance + 1
+        partition = _open_and_close(partition, choice, prior, stick)
+        return partition, choice.utterance + 1, moved + (choice.new != choice.old)
 
-    return repeat_while(
-        lambda state: (state[1] <= last) & state[0].has_room, until_one_moves, (tables, first)
+    partition, *report = repeat_while(
+        lambda state: (state[1] <= last) & state[0].has_room,
+        until_one_moves,
+        (partition, first, jnp.int32(0)),
     )
+    return partition, jnp.stack(report)

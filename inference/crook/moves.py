@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from dialact.inference.xla import at, draw, largest, put, sequential_jit
-from dialact.models.dishes import dish_log_likelihood, update_dishes
+from dialact.models.dishes import update_dishes
 
 
 class Customers(NamedTuple):
@@ -48,6 +48,21 @@ class Progress(NamedTuple):
 
 
 _Carry = tuple[Array, Array, Progress, Array]
+
+
+def dish_log_likelihood(
+    log_dishes: Float[Array, "word table"],
+    tokens: Int[Array, " token"],
+    start: Int[Array, ""],
+    stop: Int[Array, ""],
+) -> Float[Array, " table"]:
+    """Return log p(x_i | φ_j) at every table j, for the utterance ``tokens[start:stop]``."""
+
+    def add_word(token: Int[Array, ""], total: Float[Array, " table"]) -> Float[Array, " table"]:
+        return jnp.add(total, log_dishes[tokens[token]])
+
+    total: Array = jax.lax.fori_loop(start, stop, add_word, jnp.zeros_like(log_dishes[0]))
+    return total
 
 
 @sequential_jit

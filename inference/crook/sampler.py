@@ -15,14 +15,14 @@ from dialact.inference.crook.moves import (
     seated_log_likelihood,
     updated_dishes,
 )
-from dialact.inference.kernel import Snapshot, Statistics
+from dialact.inference.kernel import Info, Snapshot
 from dialact.inference.xla import bucket, on_cpu, padded
-from dialact.models.catalogue import Model
 from dialact.models.data import FREE, Dialogues
-from dialact.models.dishes import CrookModel, draw_log_dish, new_dish_log_marginal
+from dialact.models.dishes import CrookModel, new_dish_log_marginal
 from dialact.models.errors import InputError
-from dialact.models.partition_prior import log_chinese_restaurant
-from dialact.models.simulate import prior_partition
+from dialact.models.gamma import log_dirichlet_variates
+from dialact.models.priors.higashinaka import ChineseRestaurant
+from dialact.models.transitions import Cells
 
 BLOCK = 4096
 """Random numbers are drawn for this many moves at a time."""
@@ -53,7 +53,7 @@ def offer_new_table(
     """
     log_concentration = np.log(model.concentration)
     thinned = log_concentration + log_marginal <= log_occupied
-    log_dish = draw_log_dish(rng, model.smoothing + thinned * word_counts)
+    log_dish = log_dirichlet_variates(rng, model.smoothing + thinned * word_counts)
     log_odds = log_concentration + word_counts @ log_dish - log_occupied
     return log_dish if rng.random() < expit(-log_odds if thinned else log_odds) else None
 
@@ -69,6 +69,7 @@ class CrookSampler:
         if np.any(data.pins != FREE):
             raise InputError("The crook model cannot pin known labels; use acts, hdp-hmm or dpmm.")
         self.model, self.data = model, data
+        self._restaurant = ChineseRestaurant(concentration=model.concentration)
         self.log_marginals = new_dish_log_marginal(data, model.smoothing)
         owners = data.token_utterances
         num_tokens = bucket(len(owners), 1024)
@@ -82,15 +83,16 @@ class CrookSampler:
 
     def init(self, rng: np.random.Generator, chain: int) -> CrookState:
         """Seat everyone by the prior, and draw each table's dish from G0."""
-        restaurant = Model(sequential=False, concentration=self.model.concentration)
-        labels = prior_partition(rng, restaurant, self.data)
+        labels = self._restaurant.draw_partition(rng, self.data)
         prior = np.full(self.data.num_words, self.model.smoothing)
-        log_dishes = np.stack([draw_log_dish(rng, prior) for _ in range(labels.max() + 1)], 1)
+        log_dishes = np.stack(
+            [log_dirichlet_variates(rng, prior) for _ in range(labels.max() + 1)], 1
+        )
         return CrookState(self._lay_out(labels, log_dishes), 0, 0)
 
     def step(
         self, rng: np.random.Generator, state: CrookState, sweep: int
-    ) -> tuple[CrookState, Statistics]:
+    ) -> tuple[CrookState, Info]:
         """Run one sweep."""
         state = self.advance(rng, state, self.data.num_utterances)
         return state, {
@@ -191,9 +193,8 @@ class CrookSampler:
 
     def _log_joint(self, state: CrookState) -> float:
         """Return log p(z) + log p(x | z, φ)."""
-        labels = self.labels(state)
-        sizes = np.bincount(labels)
-        prior = log_chinese_restaurant(sizes[sizes > 0], self.model.concentration)
+        sizes = np.bincount(self.labels(state))
+        prior = self._restaurant.log_probability(Cells.of(sizes[None]), sizes)
         return prior + float(seated_log_likelihood(state.tables, self.customers))
 
 

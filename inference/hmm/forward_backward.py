@@ -1,8 +1,8 @@
-"""Forward filtering, smoothing and backward sampling over lanes of dialogues.
+"""Forward filtering, smoothing and backward sampling over sequences of dialogues.
 
-A lane holds dialogues end to end, and starts afresh at each opening. ``entries`` says how each
+A sequence holds dialogues end to end, and starts afresh at each opening. ``entries`` says how each
 utterance is reached: 0 from the start row, and ``1 + context`` from the utterance before it.
-Transitions have the rows of `dialact.models.counts.transition_counts`. A mixture has the start
+Transitions have the rows of `dialact.models.transitions`. A mixture has the start
 row alone, and needs no recursion.
 """
 
@@ -11,6 +11,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
+
+from dialact.models.transitions import by_context
 
 
 class Filtered(NamedTuple):
@@ -26,9 +28,9 @@ class Filtered(NamedTuple):
         ``log p(x_t | x_<t)``.
     """
 
-    predicted: Float[Array, "step lane state"]
-    filtered: Float[Array, "step lane state"]
-    log_normalisers: Float[Array, "step lane"]
+    predicted: Float[Array, "step sequence state"]
+    filtered: Float[Array, "step sequence state"]
+    log_normalisers: Float[Array, "step sequence"]
 
 
 def source_rows(
@@ -43,8 +45,8 @@ def source_rows(
 
 def filter_forward(
     transitions: Float[Array, "row state"],
-    log_likelihoods: Float[Array, "step lane state"],
-    entries: Int[Array, "step lane"],
+    log_likelihoods: Float[Array, "step sequence state"],
+    entries: Int[Array, "step sequence"],
 ) -> Filtered:
     """Run ``α_t ∝ (α_t-1 A) ⊙ p(x_t | z_t)``. Transitions must be positive."""
     # The best state of a turn of any length has likelihood 1, so no normaliser is zero.
@@ -67,8 +69,8 @@ def filter_forward(
 
 
 def smooth_backward(
-    transitions: Float[Array, "row state"], forward: Filtered, entries: Int[Array, "step lane"]
-) -> Float[Array, "step lane state"]:
+    transitions: Float[Array, "row state"], forward: Filtered, entries: Int[Array, "step sequence"]
+) -> Float[Array, "step sequence state"]:
     """Return ``γ_t = p(z_t | x)``, by ``γ_t-1 = α_t-1 ⊙ A (γ_t / predicted_t)``."""
     if len(transitions) == 1:
         return forward.filtered
@@ -78,9 +80,9 @@ def smooth_backward(
     def step(message: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, Array]:
         filtered, predicted, entry = inputs
         smoothed = filtered * message
-        by_context = (smoothed / predicted) @ backwards
+        messages = (smoothed / predicted) @ backwards
         message = jnp.ones_like(message)
-        for context, block in enumerate(jnp.split(by_context, backwards.shape[1] // num_states, 1)):
+        for context, block in enumerate(jnp.split(messages, backwards.shape[1] // num_states, 1)):
             message = jnp.where(entry[:, None] == 1 + context, block, message)
         return message, smoothed
 
@@ -91,8 +93,8 @@ def smooth_backward(
 def expected_transitions(
     transitions: Float[Array, "row state"],
     forward: Filtered,
-    smoothed: Float[Array, "step lane state"],
-    entries: Int[Array, "step lane"],
+    smoothed: Float[Array, "step sequence state"],
+    entries: Int[Array, "step sequence"],
 ) -> Float[Array, "row state"]:
     """Add up ``ξ_t = A ⊙ (α_t-1 ⊗ γ_t / predicted_t)`` as one matrix product."""
     rows = source_rows(jnp.roll(forward.filtered, 1, axis=0), entries, len(transitions))
@@ -101,16 +103,16 @@ def expected_transitions(
 
 def sample_backward(
     transitions: Float[Array, "row state"],
-    filtered: Float[Array, "step lane state"],
-    entries: Int[Array, "step lane"],
-    uniforms: Float[Array, "step lane"],
-) -> Int[Array, "step lane"]:
+    filtered: Float[Array, "step sequence state"],
+    entries: Int[Array, "step sequence"],
+    uniforms: Float[Array, "step sequence"],
+) -> Int[Array, "step sequence"]:
     """Draw ``z_t ∝ α_t ⊙ A[:, z_t+1]``, from the end of each dialogue to its start."""
     if len(transitions) == 1:
         return _invert(filtered, uniforms)
     num_states = transitions.shape[1]
-    # Block 0 is all ones: an opening says nothing of the dialogue before it in the lane.
-    into = transitions[1:].reshape(-1, num_states, num_states).swapaxes(1, 2)
+    # Block 0 is all ones: an opening says nothing of the dialogue before it in the sequence.
+    into = by_context(transitions).swapaxes(1, 2)
     into = jnp.concatenate([jnp.ones_like(into[:1]), into]).reshape(-1, num_states)
 
     def step(column: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, Array]:

@@ -1,8 +1,8 @@
-"""Dialogues packed into blocks of fixed shape, and dealt out to devices.
+"""Dialogues packed into blocks of fixed shape, and shared out between devices.
 
-Whole dialogues lie end to end in lanes, lanes side by side make a shard, and a block has one
-shard for each device. A corpus is a list of blocks, so its size reaches neither the compiler
-nor the working memory, and little of a lane is padding.
+Whole dialogues lie end to end in sequences, a batch of sequences makes a shard, and a block has
+one shard for each device. A corpus is a list of blocks, so its size reaches neither the compiler
+nor the working memory, and little of a sequence is padding.
 """
 
 from typing import NamedTuple
@@ -30,42 +30,42 @@ class Block(NamedTuple):
     pins
         Each slot's pin, or `FREE`.
     words, slots
-        The word of each token, and its place in the flattened ``step × lane``. Padding has the
+        The word of each token, and its place in the flattened ``step × sequence``. Padding has the
         word after the last.
     num_tokens
         How many of the tokens are not padding.
     """
 
-    entries: Int[np.ndarray, "device step lane"]
-    pins: Int[np.ndarray, "device step lane"]
+    entries: Int[np.ndarray, "device step sequence"]
+    pins: Int[np.ndarray, "device step sequence"]
     words: Int[np.ndarray, "device token"]
     slots: Int[np.ndarray, "device token"]
     num_tokens: Int[np.ndarray, " device"]
 
 
-def fill_lanes(
+def fill_sequences(
     lengths: Int[np.ndarray, " dialogue"], num_steps: int
 ) -> tuple[Int[np.ndarray, " dialogue"], Int[np.ndarray, " dialogue"]]:
-    """Return each dialogue's lane and first step: next fit, from the longest dialogue down."""
+    """Return each dialogue's sequence and first step: next fit, from the longest dialogue down."""
     order = np.argsort(-lengths, kind="stable")
     edges = np.append(0, np.cumsum(lengths[order]))
-    lanes, steps = np.empty_like(lengths), np.empty_like(lengths)
-    first = lane = 0
+    sequences, steps = np.empty_like(lengths), np.empty_like(lengths)
+    first = sequence = 0
     while first < len(lengths):
         end = int(np.searchsorted(edges, edges[first] + num_steps, side="right")) - 1
-        lanes[order[first:end]] = lane
+        sequences[order[first:end]] = sequence
         steps[order[first:end]] = edges[first:end] - edges[first]
-        first, lane = end, lane + 1
-    return lanes, steps
+        first, sequence = end, sequence + 1
+    return sequences, steps
 
 
 def pack(
-    data: Dialogues, num_devices: int, num_steps: int, num_lanes: int
+    data: Dialogues, num_devices: int, num_steps: int, batch_size: int
 ) -> tuple[list[Block], Int[np.ndarray, " utterance"]]:
-    """Pack dialogues into shards of `num_steps` by `num_lanes`, or less if they are few.
+    """Pack dialogues into shards of `num_steps` by `batch_size`, or less if they are few.
 
-    Lanes grow to fit the longest dialogue, but those over four times `num_steps` go in blocks of
-    their own.
+    Sequences grow to fit the longest dialogue, but those over four times `num_steps` go in blocks
+    of their own.
 
     Returns
     -------
@@ -79,27 +79,27 @@ def pack(
     blocks: list[Block] = []
     places = np.empty(data.num_utterances, np.int64)
     for group in filter(np.any, (~long, long)):
-        more, within = _pack_alike(data.select(group), num_devices, num_steps, num_lanes)
+        more, within = _pack_alike(data.select(group), num_devices, num_steps, batch_size)
         places[group[data.dialogue_ids]] = within + sum(block.entries.size for block in blocks)
         blocks += more
     return blocks, places
 
 
 def _pack_alike(
-    data: Dialogues, num_devices: int, least_steps: int, most_lanes: int
+    data: Dialogues, num_devices: int, least_steps: int, largest_batch: int
 ) -> tuple[list[Block], Int[np.ndarray, " utterance"]]:
     lengths = data.dialogue_lengths
     num_steps = bucket(lengths.max(), least_steps)
-    lanes, first_steps = fill_lanes(lengths, num_steps)
-    num_lanes = min(most_lanes, bucket(lanes.max() // num_devices + 1, 1))
-    shard_size = num_steps * num_lanes
-    shards, lanes = np.divmod(np.repeat(lanes, lengths), num_lanes)
+    sequences, first_steps = fill_sequences(lengths, num_steps)
+    batch_size = min(largest_batch, bucket(sequences.max() // num_devices + 1, 1))
+    shard_size = num_steps * batch_size
+    shards, sequences = np.divmod(np.repeat(sequences, lengths), batch_size)
     steps = np.arange(len(shards)) + np.repeat(first_steps - np.flatnonzero(data.starts), lengths)
-    slots = steps * num_lanes + lanes
+    slots = steps * batch_size + sequences
     places = shards * shard_size + slots
     num_shards = -(-(int(shards.max()) + 1) // num_devices) * num_devices
 
-    entries = np.full((num_shards, num_steps, num_lanes), PADDING, np.int32)
+    entries = np.full((num_shards, num_steps, batch_size), PADDING, np.int32)
     entries.flat[places] = np.where(data.starts, 0, 1 + data.contexts)
     pins = np.full_like(entries, FREE)
     pins.flat[places] = data.pins

@@ -1,15 +1,14 @@
 """Explicit parameters and counts of a mixture or HMM with a fixed number of states."""
 
-from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from dialact.inference.hyperparameters import Hyperparameters
-from dialact.models.catalogue import Model
 from dialact.models.counts import transition_counts, view_totals, word_counts
 from dialact.models.data import FREE, Dialogues
+from dialact.models.model import Model
+from dialact.models.transitions import by_context, rows_of
 
 LEAST_LOG = -1e4
 """Log-probabilities stop here: draws from a sparse Dirichlet go far below float32."""
@@ -38,8 +37,7 @@ class Counts(NamedTuple):
 
     def reordered(self, order: Int[np.ndarray, " state"]) -> "Counts":
         """Return the counts with state ``order[k]`` renumbered ``k``."""
-        blocks = np.arange(1, len(self.transitions), len(order))
-        rows = np.append(0, blocks[:, None] + order)
+        rows = rows_of(order, len(by_context(self.transitions)), len(order))
         return Counts(self.words.take(order, axis=1), self.transitions[np.ix_(rows, order)])
 
     @property
@@ -72,18 +70,6 @@ class Parameters(NamedTuple):
         return Parameters(np.maximum(self.log_words, LEAST_LOG), log_transitions, self.pin_states)
 
 
-def read_hyperparameters(
-    model: Model, num_views: int, values: Mapping[str, float]
-) -> Hyperparameters:
-    """Read values by their names in a trace. Missing ones are the model's."""
-    smoothing = values.get("smoothing", model.smoothing)
-    return Hyperparameters(
-        values.get("concentration", model.concentration),
-        values.get("transition_concentration", model.transition_concentration),
-        np.array([values.get(f"smoothing_{view}", smoothing) for view in range(num_views)]),
-    )
-
-
 def pinned_states(
     data: Dialogues, labels: Int[np.ndarray, " utterance"]
 ) -> Int[np.ndarray, " pin"]:
@@ -91,16 +77,6 @@ def pinned_states(
     states = np.zeros(data.pins.max() + 1, np.int32)
     states[data.pins[data.pins != FREE]] = labels[data.pins != FREE]
     return states
-
-
-def transition_pseudo_counts(
-    model: Model, hyper: Hyperparameters, weights: Float[np.ndarray, " state"], num_rows: int
-) -> Float[np.ndarray, "row state"]:
-    """Return the HDP-HMM's prior on each row: ``αβ + κδ``, with no ``κ`` in the start row."""
-    pseudo_counts = np.tile(hyper.transition_concentration * weights, (num_rows, 1))
-    leaving = np.arange(1, num_rows)
-    pseudo_counts[leaving, (leaving - 1) % len(weights)] += model.stickiness
-    return pseudo_counts
 
 
 def word_probabilities(

@@ -1,4 +1,4 @@
-"""Passes over a corpus with the parameters held fixed, sharded by dialogue over JAX's devices."""
+"""Forward-backward passes over a corpus, sharded by dialogue over JAX's devices."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,12 +18,14 @@ from dialact.inference.hmm.packing import PADDING, Block, pack
 from dialact.inference.hmm.parameters import Counts, Parameters
 from dialact.inference.xla import bucket
 from dialact.models.data import FREE, Dialogues
+from dialact.models.transitions import by_context, rows_of
+from dialact.models.transitions import num_rows as transition_rows
 
 CHUNK = 2048
 """Tokens whose rows are gathered at once on a CPU: few enough to stay in its cache."""
 
 NUM_STEPS = 512
-"""The length of a lane. Most dialogues fit one, and so most corpora share compiled code."""
+"""The length of a sequence. Most dialogues fit one, and so most corpora share compiled code."""
 
 ABSENT = -1e30
 """The log-likelihood of a state that is padding, or that a pin rules out."""
@@ -119,7 +121,7 @@ def _sharded(function: Callable[..., Any], mesh: Mesh, num_arrays: int) -> Calla
     )
 
 
-class Passes:
+class ShardedData:
     """A corpus laid out on devices, ready for forward-backward passes under any parameters.
 
     Parameters
@@ -150,8 +152,8 @@ class Passes:
         if not sequential:
             data = replace(data, starts=np.ones_like(data.starts))
         # A shard should fit a CPU's cache, and should keep all of a GPU busy.
-        num_lanes = 8 if devices[0].platform == "cpu" else 2**15 // bucket(num_states, 64)
-        blocks, self._places = pack(data, len(devices), NUM_STEPS, num_lanes)
+        batch_size = 8 if devices[0].platform == "cpu" else 2**15 // bucket(num_states, 64)
+        blocks, self._places = pack(data, len(devices), NUM_STEPS, batch_size)
         self._blocks = jax.device_put(blocks, self._split)
 
     def log_likelihoods(self, parameters: Parameters) -> Float[np.ndarray, " utterance"]:
@@ -198,8 +200,8 @@ class Passes:
 
     def _rows(self, num_rows: int) -> Int[np.ndarray, " row"]:
         """Return where each row of the transitions lies once the states are padded."""
-        contexts, states = np.divmod(np.arange(num_rows - 1), self._num_states)
-        return np.append(0, 1 + contexts * self._width + states)
+        num_contexts = (num_rows - 1) // self._num_states
+        return rows_of(np.arange(self._num_states), num_contexts, self._width)
 
     def _send(self, parameters: Parameters) -> _Inputs:
         log_words, log_transitions, pin_states = parameters.bounded()
@@ -208,7 +210,8 @@ class Passes:
         padded_words[: self._num_words, :size] = log_words
         log_scales = np.full(self._width, ABSENT, np.float32)
         log_scales[:size] = log_transitions.max(axis=0)
-        transitions = np.ones((1 + (num_rows - 1) // size * self._width, self._width), np.float32)
+        height = transition_rows(len(by_context(log_transitions)), self._width)
+        transitions = np.ones((height, self._width), np.float32)
         transitions[self._rows(num_rows), :size] = np.exp(log_transitions - log_scales[:size])
         # FREE indexes the last place, so a free utterance stays free.
         padded_pins = np.full(self._width + 1, FREE, np.int32)
@@ -220,6 +223,6 @@ class Passes:
         return _Inputs(*jax.device_put(inputs, NamedSharding(self._mesh, PartitionSpec())))
 
     def _unpack(self, blocks: list[Array]) -> np.ndarray:
-        """Put results of shape ``device × step × lane × ...`` in the order of the utterances."""
+        """Put results of shape ``device × step × sequence × ...`` in the utterances' order."""
         flat = [np.asarray(block).reshape(-1, *block.shape[3:]) for block in blocks]
         return np.asarray(np.concatenate(flat)[self._places])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dialact.inference.hmm.parameters import Counts, read_hyperparameters
+from dialact.inference.hmm.parameters import Counts
 from dialact.inference.truncated import mean_field
 from dialact.inference.truncated.bisection import bisecting_start
 from dialact.inference.truncated.mean_field import Factors
@@ -28,7 +28,7 @@ def starting_factors(rng: np.random.Generator, target: TruncatedModel, index: in
     """Return start number `index`: in turn every stick, one, half of them and an eighth."""
     size = target.truncation
     num_clusters = (size, 1, size // 2, -(-size // 8))[index % 4]
-    hyper = read_hyperparameters(target.model, target.data.num_views, {})
+    hyper = target.at_traces({})
     labels = bisecting_start(rng, target, num_clusters, target.word_prior(hyper.smoothing))
     counts = Counts.of(target.model, target.data, labels, size)
     counts = Counts(*(part.astype(float) for part in counts))
@@ -59,7 +59,7 @@ class Ascent:
             self.settle(ROUGH, ROUND_ITERATIONS)
             before = self.q.bound
             parameters = mean_field.expected_log_parameters(self.target, self.q)
-            marginals = self.target.passes.marginals(parameters)
+            marginals = self.target.sharded.marginals(parameters)
             merges = propose_merges(self.target, self.q, marginals)
             splits = propose_splits(rng, self.target, self.q, marginals)
             merged = {state for move in self._attempt(merges) for state in move[:2]}
@@ -99,6 +99,6 @@ class Ascent:
     def _sorted(self, q: Factors) -> Factors:
         """Put the largest states on the first sticks, where that raises the bound."""
         ordered = mean_field.reorder(q, np.argsort(-q.tables, kind="stable"))
-        gain = mean_field.allocation_bound(self.target, ordered)
-        gain -= mean_field.allocation_bound(self.target, q)
+        gain = mean_field.allocation_bound(ordered)
+        gain -= mean_field.allocation_bound(q)
         return ordered._replace(bound=q.bound + gain) if gain > 0 else q

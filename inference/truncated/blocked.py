@@ -11,14 +11,22 @@ from jaxtyping import Float, Int
 
 from dialact.inference import hyperparameters
 from dialact.inference.hmm.parameters import Counts, Parameters, pinned_states
-from dialact.inference.hyperparameters import Hyperparameters, log_gamma_variates
-from dialact.inference.kernel import Snapshot, Statistics
+from dialact.inference.kernel import Info, Snapshot
 from dialact.inference.truncated import mean_field, sticks
 from dialact.inference.truncated.ascent import Ascent, starting_factors
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
-from dialact.inference.truncated.target import TruncatedModel
+from dialact.inference.truncated.target import (
+    StickModel,
+    TruncatedModel,
+    log_path_prior,
+    stick_weights,
+)
 from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
+from dialact.models.emission import draw_log_words
+from dialact.models.gamma import log_dirichlet_variates
+from dialact.models.priors.hierarchical import HierarchicalProcess
+from dialact.models.transitions import Cells
 
 START_ITERATIONS = 100
 """The most passes over the data that the search for a chain's start may take."""
@@ -30,21 +38,7 @@ class BlockedState(NamedTuple):
     labels: Int[np.ndarray, " utterance"]
     counts: Counts
     log_weights: Float[np.ndarray, " state"]
-    hyper: Hyperparameters
-
-
-def sample_log_dirichlet(
-    rng: np.random.Generator,
-    shapes: Float[np.ndarray, "cell column"],
-    groups: Int[np.ndarray, " cell"],
-) -> Float[np.ndarray, "cell column"]:
-    """Draw the logarithm of a Dirichlet for each column and each run of equal `groups`."""
-    logs = log_gamma_variates(rng, shapes)
-    for group in np.split(logs, np.flatnonzero(np.diff(groups)) + 1):
-        group -= group.max(axis=0)
-        # Terms this small add nothing, and subnormal ones are slow.
-        group -= np.log(np.exp(np.maximum(group, -50)).sum(axis=0))
-    return logs
+    hyper: StickModel
 
 
 def sample_parameters(
@@ -53,38 +47,26 @@ def sample_parameters(
     """Draw ``φ | z`` and ``π | z, β``."""
     power, (words, transitions) = target.model.power, state.counts
     shapes = target.word_prior(state.hyper.smoothing)[:, None] + power * words
-    log_words = power * sample_log_dirichlet(rng, shapes, target.data.views)
-    if target.model.sequential:
-        shapes = target.row_prior(state.log_weights, state.hyper)[0] + transitions
-        log_rows = sample_log_dirichlet(rng, shapes.T, np.zeros(target.truncation, int)).T
+    log_words = power * draw_log_words(rng, target.data.views, shapes)
+    if isinstance(state.hyper, HierarchicalProcess):
+        prior = state.hyper.row_pseudo_counts(stick_weights(state.log_weights), len(transitions))
+        log_rows = log_dirichlet_variates(rng, (prior + transitions).T).T
     else:
         log_rows = state.log_weights[None]
     return Parameters(log_words, log_rows, pinned_states(target.data, state.labels))
 
 
 def sample_tables(
-    rng: np.random.Generator, target: TruncatedModel, state: BlockedState
-) -> tuple[Float[np.ndarray, " state"], float]:
+    rng: np.random.Generator, state: BlockedState
+) -> tuple[Float[np.ndarray, " state"], StickModel]:
     """Draw how often each stick was chosen, and then the HDP-HMM's ``α``."""
-    model, transitions = target.model, state.counts.transitions
-    alpha = state.hyper.transition_concentration
-    if not model.sequential:
-        return state.counts.sizes, alpha
-    prior, totals = target.row_prior(state.log_weights, state.hyper)
-    rows, states = np.nonzero(transitions)
-    shared = prior[0, states]  # The start row has no stickiness.
-    per_cell = hyperparameters.sample_table_counts(
-        rng, transitions[rows, states], shared, prior[rows, states] - shared
-    )
-    alpha = hyperparameters.sample_concentration(
-        rng,
-        alpha,
-        model.transition_concentration_prior,
-        per_cell.sum(),
-        transitions.sum(axis=1),
-        totals - alpha,
-    )
-    return np.bincount(states, per_cell, target.truncation), alpha
+    hyper = state.hyper
+    if not isinstance(hyper, HierarchicalProcess):
+        return state.counts.sizes, hyper
+    cells, weights = Cells.of(state.counts.transitions), stick_weights(state.log_weights)
+    tables = hyperparameters.sample_table_counts(rng, hyper, cells, weights)
+    alpha = hyperparameters.sample_transition_concentration(rng, hyper, cells, tables.sum())
+    return tables, hyper.at(transition_concentration=alpha)
 
 
 class BlockedGibbs:
@@ -109,42 +91,38 @@ class BlockedGibbs:
         ascent = Ascent(self.target, starting_factors(rng, self.target, chain), START_ITERATIONS)
         ascent.search(rng)
         q = ascent.q
-        labels = self.target.passes.sample(rng, mean_field.expected_log_parameters(self.target, q))
+        labels = self.target.sharded.sample(rng, mean_field.expected_log_parameters(self.target, q))
         log_weights = sticks.sample_log_weights(rng, q.tables, q.hyper.concentration)
         return self._state(labels, log_weights, q.hyper)
 
     def step(
         self, rng: np.random.Generator, state: BlockedState, sweep: int
-    ) -> tuple[BlockedState, Statistics]:
+    ) -> tuple[BlockedState, Info]:
         """Run one sweep."""
-        target, model, hyper = self.target, self.target.model, state.hyper
-        labels = target.passes.sample(rng, sample_parameters(rng, target, state))
+        target, hyper = self.target, state.hyper
+        labels = target.sharded.sample(rng, sample_parameters(rng, target, state))
         state = self._state(labels, state.log_weights, hyper)
 
-        tables, alpha = sample_tables(rng, target, state)
+        tables, hyper = sample_tables(rng, state)
         order = sticks.sample_order(rng, tables, hyper.concentration)
         tables, counts = tables[order], state.counts.reordered(order)
         gamma = sticks.sample_concentration(
-            rng, tables, hyper.concentration, model.concentration_prior
+            rng, tables, hyper.concentration, hyper.concentration_prior
         )
         log_weights = sticks.sample_log_weights(rng, tables, gamma)
-        smoothing, log_likelihood = hyperparameters.sample_smoothing(
-            rng,
-            hyper.smoothing,
-            model.smoothing_prior,
-            target.word_evidence(counts.words),
-            target.base,
-            target.data.views,
-            power=1.0,  # The evidence and the base already carry it.
+        # The evidence and the base already carry the power.
+        evidence = target.word_evidence(counts.words)
+        smoothing = hyperparameters.sample_smoothing(
+            rng, hyper, evidence, target.base, target.data.views, power=1.0
         )
-        hyper = Hyperparameters(gamma, alpha, smoothing)
-        statistics = {
-            "log_joint": log_likelihood
-            + target.log_path_prior(counts.transitions, log_weights, hyper),
+        hyper = hyper.at(concentration=gamma, smoothing=smoothing.values)
+        of_paths = log_path_prior(hyper, counts.transitions, log_weights)
+        info = {
+            "log_joint": float(smoothing.log_likelihoods.sum()) + of_paths,
             "last_stick": float(np.exp(log_weights[-1])),
         }
         state = BlockedState(np.argsort(order)[labels], counts, log_weights, hyper)
-        return state, statistics | hyper.resampled(model)
+        return state, info | hyper.traces()
 
     def labels(self, state: BlockedState) -> Int[np.ndarray, " utterance"]:
         """Return each utterance's stick."""
@@ -153,19 +131,17 @@ class BlockedGibbs:
     def snapshot(self, state: BlockedState) -> Snapshot:
         """Return the state as plain arrays."""
         values = {"labels": state.labels.astype(np.int32), "log_weights": state.log_weights}
-        return values | {name: np.asarray(x) for name, x in state.hyper._asdict().items()}
+        return values | {
+            name: np.array(getattr(state.hyper, name)) for name in state.hyper.inferred
+        }
 
     def restore(self, snapshot: Snapshot) -> BlockedState:
         """Rebuild the state that `snapshot` was taken from."""
-        hyper = Hyperparameters(
-            float(snapshot["concentration"]),
-            float(snapshot["transition_concentration"]),
-            snapshot["smoothing"],
-        )
+        hyper = self.target.at_traces(snapshot)
         return self._state(snapshot["labels"], snapshot["log_weights"], hyper)
 
     def _state(
-        self, labels: np.ndarray, log_weights: np.ndarray, hyper: Hyperparameters
+        self, labels: np.ndarray, log_weights: np.ndarray, hyper: StickModel
     ) -> BlockedState:
         target = self.target
         counts = Counts.of(target.model, target.data, labels, target.truncation)

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from dialact.inference.draws import Draws
 
 DEFAULT_TRUNCATION = 64
@@ -21,9 +19,8 @@ MOST_LAST_STICK = 0.01
 
 def truncation_binds(draws: Draws, truncation: int) -> bool:
     """Return whether the clusters nearly fill the sticks, or the last stick has real weight."""
-    kept = np.s_[:, draws.num_warmup :]
-    crowded = draws.trace["num_clusters"][kept].mean() > MOST_OCCUPIED * truncation
-    heavy = "last_stick" in draws.trace and draws.trace["last_stick"][kept].mean() > MOST_LAST_STICK
+    crowded = draws.sampled("num_clusters").mean() > MOST_OCCUPIED * truncation
+    heavy = "last_stick" in draws.trace and draws.sampled("last_stick").mean() > MOST_LAST_STICK
     return bool(crowded or heavy)
 
 

@@ -5,7 +5,6 @@ words and rows, and Betas for the sticks. ``p(z | β)`` is convex in ``log β``,
 inequality lets ``exp E[log β]`` stand for ``β`` in the rows' prior, and the bound is a true one.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +12,18 @@ from jaxtyping import Float, Int
 from scipy.special import digamma
 
 from dialact.inference.hmm.parameters import Counts, Parameters
-from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.truncated import sticks
-from dialact.inference.truncated.target import TruncatedModel, log_hyperprior
+from dialact.inference.truncated.target import (
+    StickModel,
+    TruncatedModel,
+    log_hyperprior,
+    log_path_prior,
+    stick_weights,
+)
 from dialact.models.counts import view_totals
 from dialact.models.emission import Evidence
+from dialact.models.priors.hierarchical import HierarchicalProcess
+from dialact.models.transitions import Cells
 
 NEGLIGIBLE = 1e-6
 """Smaller expected counts are dropped, so that the special functions' cost follows the tokens."""
@@ -33,7 +39,7 @@ class Factors(NamedTuple):
     tables
         For ``q(v)``: the expected tables of an HDP, or the sizes of a mixture's clusters.
     hyper
-        Point estimates of the hyperparameters.
+        The model at point estimates of its hyperparameters.
     pin_states
         The state of each pinned cluster.
     bound
@@ -43,7 +49,7 @@ class Factors(NamedTuple):
 
     counts: Counts
     tables: Float[np.ndarray, " state"]
-    hyper: Hyperparameters
+    hyper: StickModel
     pin_states: Int[np.ndarray, " pin"]
     bound: float = -np.inf
 
@@ -62,8 +68,9 @@ def expected_log_parameters(target: TruncatedModel, q: Factors) -> Parameters:
     log_words.put(cells, digamma(prior[cells // words.shape[1]] + power * words.take(cells)))
     totals = view_totals(views, prior)[:, None] + power * view_totals(views, words)
     log_words -= digamma(totals)[views]
-    if target.model.sequential:
-        rows, row_totals = target.row_prior(q.log_weights, q.hyper)
+    if isinstance(q.hyper, HierarchicalProcess):
+        rows = q.hyper.row_pseudo_counts(stick_weights(q.log_weights), len(transitions))
+        row_totals = q.hyper.row_pseudo_totals(len(transitions))
         log_rows = digamma(rows + transitions)
         log_rows -= digamma(row_totals + transitions.sum(axis=1))[:, None]
     else:
@@ -74,7 +81,7 @@ def expected_log_parameters(target: TruncatedModel, q: Factors) -> Parameters:
 def iterate(target: TruncatedModel, q: Factors) -> Factors:
     """Update ``q(z)`` by forward-backward, then every global factor. The bound cannot fall."""
     parameters = expected_log_parameters(target, q)
-    counts, log_normaliser = target.passes.expected_counts(parameters)
+    counts, log_normaliser = target.sharded.expected_counts(parameters)
     counts = Counts(*(np.where(part > NEGLIGIBLE, part, 0) for part in counts))
     entropy = (
         log_normaliser
@@ -82,8 +89,8 @@ def iterate(target: TruncatedModel, q: Factors) -> Factors:
         - np.vdot(counts.transitions, parameters.log_transitions)
     )
     smoothing, of_words = _update_smoothing(target, target.word_evidence(counts.words), q.hyper)
-    q = q._replace(counts=counts, hyper=q.hyper._replace(smoothing=smoothing))
-    q, of_paths = _update_allocation(target, q)
+    q = q._replace(counts=counts, hyper=q.hyper.at(smoothing=smoothing))
+    q, of_paths = _update_allocation(q)
     return q._replace(bound=float(entropy + of_words + of_paths))
 
 
@@ -96,65 +103,62 @@ def reorder(q: Factors, order: Int[np.ndarray, " state"]) -> Factors:
     )
 
 
-def allocation_bound(target: TruncatedModel, q: Factors) -> float:
+def allocation_bound(q: Factors) -> float:
     """Return the bound's terms for ``z``, ``π`` and ``v``, but for the entropy of ``q(z)``."""
-    model, hyper, log_weights = target.model, q.hyper, q.log_weights
+    hyper, log_weights = q.hyper, q.log_weights
     divergence = q.tables @ log_weights - sticks.log_evidence(q.tables, hyper.concentration)
-    bound = target.log_path_prior(q.counts.transitions, log_weights, hyper) - divergence
-    bound += log_hyperprior(model.concentration_prior, hyper.concentration)
-    if model.sequential:
-        bound += log_hyperprior(
-            model.transition_concentration_prior, hyper.transition_concentration
-        )
-    return float(bound)
+    bound = log_path_prior(hyper, q.counts.transitions, log_weights) - divergence
+    priors = (log_hyperprior(hyper, name) for name in hyper.inferred if name != "smoothing")
+    return float(bound + sum(priors))
 
 
-def _update_allocation(target: TruncatedModel, q: Factors) -> tuple[Factors, float]:
+def _update_allocation(q: Factors) -> tuple[Factors, float]:
     """Take each fixed-point step that raises the bound. With fractional counts, one may not."""
-    bound = allocation_bound(target, q)
-    steps: list[Callable[[TruncatedModel, Factors], Factors]] = [_tables_step]
-    if target.model.concentration_prior:
-        steps.append(_concentration_step)
-    if target.model.sequential and target.model.transition_concentration_prior:
-        steps.append(_transition_concentration_step)
+    bound = allocation_bound(q)
+    steps = [_tables_step, *(step for name, step in _STEPS.items() if name in q.hyper.inferred)]
     for step in steps:
-        candidate = step(target, q)
-        if (candidate_bound := allocation_bound(target, candidate)) > bound:
+        candidate = step(q)
+        if (candidate_bound := allocation_bound(candidate)) > bound:
             q, bound = candidate, candidate_bound
     return q, bound
 
 
-def _tables_step(target: TruncatedModel, q: Factors) -> Factors:
-    """Set ``m_k = Σ_j αβ_k (ψ(αβ_k + κδ + n_jk) - ψ(αβ_k + κδ))``."""
-    if not target.model.sequential:
+def _tables_step(q: Factors) -> Factors:
+    if not isinstance(q.hyper, HierarchicalProcess):
         return q._replace(tables=q.counts.sizes)
-    prior, _ = target.row_prior(q.log_weights, q.hyper)
-    slopes = digamma(prior + q.counts.transitions) - digamma(prior)
-    return q._replace(tables=prior[0] * slopes.sum(axis=0))
+    cells = Cells.of(q.counts.transitions)
+    return q._replace(tables=q.hyper.expected_tables(cells, stick_weights(q.log_weights)))
 
 
-def _concentration_step(target: TruncatedModel, q: Factors) -> Factors:
-    shape, rate = target.model.concentration_prior or (0, 0)
+def _concentration_step(q: Factors) -> Factors:
+    shape, rate = q.hyper.inferred["concentration"]
     old, onwards = q.hyper.concentration, np.cumsum(q.tables[::-1])
     opened = np.sum(onwards[1:] / (old + onwards[1:]))
     new = (shape + opened) / (rate + digamma(old + onwards[-1]) - digamma(old + onwards[0]))
-    return q._replace(hyper=q.hyper._replace(concentration=float(new)))
+    return q._replace(hyper=q.hyper.at(concentration=float(new)))
 
 
-def _transition_concentration_step(target: TruncatedModel, q: Factors) -> Factors:
-    shape, rate = target.model.transition_concentration_prior or (0, 0)
-    _, totals = target.row_prior(q.log_weights, q.hyper)
+def _transition_concentration_step(q: Factors) -> Factors:
+    assert isinstance(q.hyper, HierarchicalProcess)
+    shape, rate = q.hyper.inferred["transition_concentration"]
+    totals = q.hyper.row_pseudo_totals(len(q.counts.transitions))
     slope = np.sum(digamma(totals + q.counts.transitions.sum(axis=1)) - digamma(totals))
     new = (shape + q.tables.sum()) / (rate + slope)
-    return q._replace(hyper=q.hyper._replace(transition_concentration=float(new)))
+    return q._replace(hyper=q.hyper.at(transition_concentration=float(new)))
+
+
+_STEPS = {
+    "concentration": _concentration_step,
+    "transition_concentration": _transition_concentration_step,
+}
 
 
 def _update_smoothing(
-    target: TruncatedModel, evidence: Evidence, hyper: Hyperparameters
+    target: TruncatedModel, evidence: Evidence, hyper: StickModel
 ) -> tuple[Float[np.ndarray, " view"], float]:
     """Take Minka's fixed-point step in each view where it helps. Return the words' terms too."""
-    prior, views, old = target.model.smoothing_prior, target.data.views, hyper.smoothing
-    bounds = target.log_likelihood(evidence, old) + log_hyperprior(prior, old)
+    prior, views, old = hyper.smoothing_prior, target.data.views, hyper.smoothing
+    bounds = target.log_likelihood(evidence, old) + log_hyperprior(hyper, "smoothing")
     if prior is None:
         return old, float(bounds.sum())
     pseudo_counts = target.word_prior(old)
@@ -165,5 +169,5 @@ def _update_smoothing(
     new = (prior.shape + np.bincount(views[evidence.words], tables, len(old))) / (
         prior.rate + slopes
     )
-    new_bounds = target.log_likelihood(evidence, new) + log_hyperprior(prior, new)
+    new_bounds = target.log_likelihood(evidence, new) + prior.log_density(new)
     return np.where(new_bounds > bounds, new, old), float(np.maximum(new_bounds, bounds).sum())

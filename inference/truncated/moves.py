@@ -11,11 +11,13 @@ from jaxtyping import Float, Int
 from scipy.special import entr, gammaln
 
 from dialact.inference.hmm.parameters import Counts, word_probabilities
-from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.truncated.bisection import bisect
 from dialact.inference.truncated.mean_field import Factors
-from dialact.inference.truncated.target import TINY, TruncatedModel, log_rising
+from dialact.inference.truncated.target import TINY, StickModel, TruncatedModel
 from dialact.models.counts import view_totals
+from dialact.models.gamma import log_rising
+from dialact.models.priors.hierarchical import HierarchicalProcess
+from dialact.models.transitions import START, as_rows, by_context
 
 EMPTY = 0.01
 """A state with fewer expected utterances is free to be used by a split."""
@@ -42,8 +44,7 @@ def apply_moves(q: Factors, moves: Sequence[Move]) -> Factors:
         words[:, destination] += word_shares * words[:, source]
         words[:, source] *= 1 - word_shares
     entering = q.counts.transitions @ transfer
-    leaving = transfer.T @ entering[1:].reshape(-1, size, size)
-    transitions = np.concatenate([entering[:1], leaving.reshape(-1, size)])
+    transitions = as_rows(entering[START], transfer.T @ by_context(entering))
     return Factors(Counts(words, transitions), q.tables @ transfer, q.hyper, q.pin_states)
 
 
@@ -51,7 +52,7 @@ def merge_gains(
     target: TruncatedModel,
     counts: Counts,
     weights: Float[np.ndarray, " state"],
-    hyper: Hyperparameters,
+    hyper: StickModel,
     pairs: Int[np.ndarray, "2 pair"],
 ) -> Float[np.ndarray, " pair"]:
     """Estimate the rise in ``log p(x, z)`` from merging each pair, given the global weights."""
@@ -61,14 +62,14 @@ def merge_gains(
     gains -= _pooling(view_totals(views, prior)[:, None], view_totals(views, words), pairs)
     gains -= np.log(hyper.concentration)
     first, second = pairs
-    if not model.sequential:
+    if not isinstance(hyper, HierarchicalProcess):
         sizes = np.maximum(counts.sizes, 1)[pairs]
         return np.asarray(gains + gammaln(sizes.sum(axis=0)) - gammaln(sizes).sum(axis=0))
-    shared = np.maximum(hyper.transition_concentration * weights, TINY)
+    shared = np.maximum(hyper.franchise.pseudo_count(weights), TINY)
     entering = counts.transitions
     gains += log_rising(shared[pairs].sum(axis=0), entering[:, first] + entering[:, second]).sum(0)
     gains -= log_rising(shared, entering).sum(axis=0)[pairs].sum(axis=0)
-    for leaving in entering[1:].reshape(-1, len(shared), len(shared)):
+    for leaving in by_context(entering):
         gains += _pooling(shared[:, None], leaving.T, pairs)
         gains -= _pooling(np.array([[shared.sum()]]), leaving.sum(axis=1)[None], pairs)
     return np.asarray(gains)

@@ -8,8 +8,9 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.special import betaln, digamma
 
-from dialact.inference.hyperparameters import LEAST_VALUE, log_gamma_variates
-from dialact.models.catalogue import GammaPrior
+from dialact.inference.hyperparameters import LEAST_VALUE
+from dialact.models.gamma import log_dirichlet_variates
+from dialact.models.hyperparameters import GammaPrior
 
 Sticks = Float[np.ndarray, " stick"]
 
@@ -38,8 +39,7 @@ def mean_weights(draws: Sticks, concentration: float) -> Sticks:
 
 def sample_log_weights(rng: np.random.Generator, draws: Sticks, concentration: float) -> Sticks:
     """Draw ``log β | m``."""
-    logs = log_gamma_variates(rng, posterior_betas(draws, concentration))
-    return log_weights(logs - np.logaddexp(*logs))
+    return log_weights(log_dirichlet_variates(rng, posterior_betas(draws, concentration)))
 
 
 def sample_concentration(
@@ -52,8 +52,7 @@ def sample_concentration(
     if prior is None:
         return current
     betas = posterior_betas(draws, current)[:, : np.flatnonzero(draws)[-1] + 1]
-    logs = log_gamma_variates(rng, betas)
-    log_remainder = np.sum(logs[1] - np.logaddexp(*logs))
+    log_remainder = log_dirichlet_variates(rng, betas)[1].sum()
     proposal = rng.gamma(prior.shape + betas.shape[1], 1 / (prior.rate - log_remainder))
     return proposal if proposal > LEAST_VALUE else current
 

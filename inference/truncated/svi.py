@@ -13,27 +13,26 @@ from numpyro.infer import SVI, TraceMeanField_ELBO
 from numpyro.optim import Adam
 from tqdm import trange
 
+from dialact.inference.decoding import parameters_of
 from dialact.inference.draws import Draws
 from dialact.inference.guide import centre_of, conjugate_guide
-from dialact.inference.hmm.parameters import Parameters
-from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.truncated import mean_field, sticks
 from dialact.inference.truncated.ascent import Ascent, starting_factors
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
 from dialact.inference.truncated.target import TruncatedModel
 from dialact.inference.truncated.variational import draws_from
+from dialact.inference.xla import quick_jit
 from dialact.models import programs
 from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
+from dialact.models.transitions import START, by_context
 
 _FIRST_STEP_SIZE = 0.3
 _LAST_STEP_SIZE = 0.02
 _START_UTTERANCES = 20_000
 """The steps open no clusters, and a smaller sample shows too few of a large corpus's."""
 _START_ITERATIONS = 100
-_OPTIMISATION_LEVEL = 1
-"""XLA takes far longer to compile a step at its default level, which then runs no faster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +85,7 @@ def fit_svi(
     # A short memory lets the counts of an emptied cluster keep falling as their gradients shrink.
     svi = SVI(program, guide, Adam(step_size, b2=0.95), TraceMeanField_ELBO())
     state = jax.jit(svi.init)(jax.random.key(rng.integers(2**31)))
-    update = jax.jit(
-        svi.update, compiler_options={"xla_backend_optimization_level": _OPTIMISATION_LEVEL}
-    )
+    update = quick_jit(svi.update)
     losses = np.empty(num_steps)
     for step in trange(num_steps, desc="Optimising", leave=False, disable=not progress or None):
         state, losses[step] = update(state)
@@ -118,11 +115,11 @@ def _start(rng: np.random.Generator, target: TruncatedModel) -> dict[str, np.nda
 
     scale = data.num_utterances / sample.data.num_utterances
     words, transitions = (scale * counts for counts in q.counts)
-    draws = q.tables if model.sequential else transitions[0]
-    return q.hyper._asdict() | {
+    draws = q.tables if model.sequential else transitions[START]
+    return {name: getattr(q.hyper, name) for name in model.inferred} | {
         "log_breaks": sticks.posterior_betas(draws, 0).T - [1, 0],
-        "log_start": transitions[0],
-        "log_transitions": transitions[1:].reshape(-1, size, size),
+        "log_start": transitions[START],
+        "log_transitions": by_context(transitions),
         "log_words": model.power * words.T,
     }
 
@@ -131,21 +128,6 @@ def draws_given(
     rng: np.random.Generator, target: TruncatedModel, sites: Mapping[str, np.ndarray]
 ) -> Draws:
     """Draw partitions given one value of each of a program's sites."""
-    model, data = target.model, target.data
-    hyper = Hyperparameters(
-        float(sites.get("concentration", model.concentration)),
-        float(sites.get("transition_concentration", model.transition_concentration)),
-        np.full(data.num_views, sites.get("smoothing", model.smoothing), float),
-    )
     weights = np.exp(sites["log_weights"], dtype=float)
-    return draws_from(rng, target, parameters_of(target, sites), weights, hyper)
-
-
-def parameters_of(target: TruncatedModel, sites: Mapping[str, np.ndarray]) -> Parameters:
-    """Gather one value of each of a program's sites into what a pass over the corpus needs."""
-    if target.model.sequential:
-        rows = np.vstack([sites["log_start"], *sites["log_transitions"]])
-    else:
-        rows = sites["log_weights"][None]
-    pin_states = np.arange(target.data.pins.max() + 1)
-    return Parameters(target.model.power * sites["log_words"].T, rows, pin_states)
+    parameters = parameters_of(target.data, sites, target.model.power)
+    return draws_from(rng, target, parameters, weights, target.at_traces(sites))

@@ -3,37 +3,51 @@
 A power ``ζ`` below 1 multiplies the log-likelihood and the emission prior's pseudo-counts alike.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from jaxtyping import Float
-from scipy.special import gammaln
 
-from dialact.inference.hmm.parameters import transition_pseudo_counts
-from dialact.inference.hmm.sharding import Passes
-from dialact.inference.hyperparameters import Hyperparameters
+from dialact.inference.hmm.sharding import ShardedData
 from dialact.models import emission
-from dialact.models.catalogue import GammaPrior, Model
 from dialact.models.counts import view_totals
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
+from dialact.models.model import Model
+from dialact.models.priors.dirichlet_process import DirichletProcess
+from dialact.models.priors.hierarchical import HierarchicalProcess
+from dialact.models.transitions import START, Cells
+
+StickModel: TypeAlias = DirichletProcess | HierarchicalProcess
+"""A model whose weights are the sticks of a Dirichlet process."""
 
 TINY = 1e-200
 """The least weight of a stick where it is a Dirichlet's parameter, which must be positive."""
 
 
-def log_rising(start: np.ndarray | float, count: np.ndarray) -> np.ndarray:
-    """Return ``log Γ(start + count) - log Γ(start)``."""
-    return np.asarray(gammaln(start + count) - gammaln(start))
-
-
-def log_hyperprior(prior: GammaPrior | None, value: np.ndarray | float) -> np.ndarray:
+def log_hyperprior(model: Model, name: str) -> np.ndarray | float:
     """Return the log-density of a hyperparameter's logarithm, or 0 where it is fixed."""
-    if prior is None:
-        return np.zeros_like(value, float)
-    scaled = prior.rate * value
-    return np.asarray(prior.shape * np.log(scaled) - scaled - gammaln(prior.shape))
+    prior = model.hyperprior(name)
+    return 0.0 if prior is None else np.asarray(prior.log_density(getattr(model, name)))
+
+
+def stick_weights(log_weights: Float[np.ndarray, " state"]) -> Float[np.ndarray, " state"]:
+    """Leave the log scale, with no weight at zero."""
+    return np.asarray(np.maximum(np.exp(log_weights), TINY))
+
+
+def log_path_prior(
+    model: StickModel,
+    transitions: Float[np.ndarray, "row state"],
+    log_weights: Float[np.ndarray, " state"],
+) -> float:
+    """Return ``log p(z | β)``, with the HDP-HMM's rows integrated out."""
+    if not model.sequential:
+        return float(transitions[START] @ log_weights)
+    return model.log_probability(Cells.of(transitions), stick_weights(log_weights))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,23 +59,18 @@ class TruncatedModel:
     truncation: int
 
     def __post_init__(self) -> None:
-        if not self.model.exact:
-            raise InputError(
-                "The seating rules crp and ihmm define no posterior to truncate. "
-                "Use the model dpmm, hdp-hmm or acts."
-            )
-        least = max(2, int(self.data.pins.max()) + 2)
-        if self.truncation < least:
-            raise InputError(f"The truncation must be at least {least}, not {self.truncation}.")
+        if not self.model.has_sticks:
+            raise InputError("Only dpmm, hdp-hmm and acts have a truncated form.")
+        self.data.check_truncation(self.truncation)
 
     def __reduce__(self) -> tuple[type, tuple[Model, Dialogues, int]]:
         # Arrays on this process's devices do not travel.
         return type(self), (self.model, self.data, self.truncation)
 
     @cached_property
-    def passes(self) -> Passes:
+    def sharded(self) -> ShardedData:
         """The data on JAX's devices."""
-        return Passes(self.data, self.model.sequential, self.truncation)
+        return ShardedData(self.data, self.model.sequential, self.truncation)
 
     @cached_property
     def base(self) -> Float[np.ndarray, " word"]:
@@ -83,25 +92,6 @@ class TruncatedModel:
         """Return ``log p(x | z)`` of each view, with ``φ`` integrated out."""
         return emission.log_likelihood(evidence, self.word_prior(smoothing), self.data.views)
 
-    def row_prior(
-        self, log_weights: Float[np.ndarray, " state"], hyper: Hyperparameters
-    ) -> tuple[Float[np.ndarray, "row state"], Float[np.ndarray, " row"]]:
-        """Return ``αβ + κδ``, and each row's total ``α + κ`` whatever ``β`` adds up to."""
-        num_rows = 1 + self.data.num_contexts * len(log_weights)
-        weights = np.maximum(np.exp(log_weights), TINY)
-        totals = hyper.transition_concentration + self.model.stickiness * (np.arange(num_rows) > 0)
-        return transition_pseudo_counts(self.model, hyper, weights, num_rows), totals
-
-    def log_path_prior(
-        self,
-        transitions: Float[np.ndarray, "row state"],
-        log_weights: Float[np.ndarray, " state"],
-        hyper: Hyperparameters,
-    ) -> float:
-        """Return ``log p(z | β)``, with the HDP-HMM's rows integrated out."""
-        if not self.model.sequential:
-            return float(transitions[0] @ log_weights)
-        prior, totals = self.row_prior(log_weights, hyper)
-        used = transitions > 0
-        cells = log_rising(prior[used], transitions[used]).sum()
-        return float(cells - log_rising(totals, transitions.sum(axis=1)).sum())
+    def at_traces(self, traces: Mapping[str, Any]) -> StickModel:
+        """Return the model at these hyperparameters. Missing ones are at their first values."""
+        return cast(StickModel, self.model.at_traces(traces, self.data.num_views))

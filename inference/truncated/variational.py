@@ -8,13 +8,12 @@ from jaxtyping import Float, Int
 
 from dialact.inference.draws import Draws, partition_statistics
 from dialact.inference.hmm.parameters import Counts, Parameters
-from dialact.inference.hyperparameters import Hyperparameters
 from dialact.inference.running.executors import ExecutorLike, run_jobs
 from dialact.inference.truncated import mean_field, sticks
 from dialact.inference.truncated.ascent import FINE, Ascent, starting_factors
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
 from dialact.inference.truncated.mean_field import Factors
-from dialact.inference.truncated.target import TINY, TruncatedModel
+from dialact.inference.truncated.target import TINY, StickModel, TruncatedModel, log_path_prior
 from dialact.models.catalogue import Model
 from dialact.models.counts import relabel_by_size
 from dialact.models.data import Dialogues
@@ -120,20 +119,20 @@ def draws_from(
     target: TruncatedModel,
     parameters: Parameters,
     weights: Float[np.ndarray, " state"],
-    hyper: Hyperparameters,
+    hyper: StickModel,
 ) -> Draws:
     """Draw partitions from the ``q(z)`` that `parameters` define.
 
     `weights` and `hyper` are point estimates, at which the trace's ``log_joint`` is taken.
     """
     model, log_weights = target.model, np.log(np.maximum(weights, TINY))
-    constants = {"last_stick": weights[-1], **hyper.resampled(model)}
+    constants = {"last_stick": weights[-1], **hyper.traces()}
     partitions, rows = [], []
     for _ in range(NUM_DRAWS):
-        labels = target.passes.sample(rng, parameters)
+        labels = target.sharded.sample(rng, parameters)
         words, transitions = Counts.of(model, target.data, labels, target.truncation)
         log_joint = target.log_likelihood(target.word_evidence(words), hyper.smoothing).sum()
-        log_joint += target.log_path_prior(transitions, log_weights, hyper)
+        log_joint += log_path_prior(hyper, transitions, log_weights)
         rows.append({**partition_statistics(labels), "log_joint": log_joint, **constants})
         partitions.append(relabel_by_size(labels).astype(np.min_scalar_type(-target.truncation)))
     trace = {name: np.array([[row[name] for row in rows]], float) for name in rows[0]}

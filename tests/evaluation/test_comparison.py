@@ -6,7 +6,7 @@ import pytest
 from dialact.evaluation.experiments import sufficiency
 from dialact.evaluation.experiments.truncation import Row, held_out_log_predictive, hold_out
 from dialact.inference.draws import Draws
-from dialact.inference.predict import log_predictive
+from dialact.inference.predict import log_predictives
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
@@ -72,7 +72,7 @@ def test_the_held_out_score_averages_probabilities_over_chains():
     partitions, smoothings = np.array([[[0, 0, 0]], [[0, 1, 1]]]), [0.1, 2.0]
     draws = Draws({"smoothing": np.array([smoothings]).T}, 0, partitions, np.array([0]))
     each = [
-        log_predictive(model, data, z[0], {"smoothing": smoothing}, data)
+        log_predictives(model, data, [(z[0], {"smoothing": smoothing})], data)[0]
         for z, smoothing in zip(partitions, smoothings, strict=True)
     ]
     found = held_out_log_predictive(model, data, draws, data)

@@ -3,11 +3,10 @@ import pytest
 from scipy import stats
 
 from dialact.evaluation.experiments.higashinaka import (
-    PaperRule,
     Sample,
     Trial,
     beats,
-    choose_dialogues,
+    last_seating,
     run_trial,
     t_test,
     take_sample,
@@ -31,9 +30,10 @@ def test_a_sample_keeps_whole_dialogues_and_only_their_words():
 
 
 def test_dialogues_are_chosen_by_the_seed():
-    assert choose_dialogues(200, 50, 0).sum() == 50
-    assert np.any(choose_dialogues(200, 50, 0) != choose_dialogues(200, 50, 1))
-    assert choose_dialogues(20, 50, 0).all()
+    data = Dialogues.from_lists([[[0]]] * 200, 1)
+    assert data.choose(50, 0).sum() == 50
+    assert np.any(data.choose(50, 0) != data.choose(50, 1))
+    assert data.choose(250, 0).all()
 
 
 @pytest.mark.parametrize("method", ["kmeans", "crp", "ihmm"])
@@ -50,10 +50,10 @@ def test_labels_reach_a_trial_only_as_the_true_k(method):
 @pytest.mark.parametrize("method", ["crp", "ihmm"])
 def test_a_trial_ends_where_the_drivers_chain_would(method):
     data = separated(np.random.default_rng(0), 4, num_dialogues=5, overlap=0.6).data
-    kernel, rule = CollapsedGibbs(MODELS[method], data), PaperRule(MODELS[method], data)
+    kernel = CollapsedGibbs(MODELS[method], data)
     expected = run_chains(kernel, num_chains=1, num_sweeps=8, seed=3).partitions[0, -1].tolist()
-    assert relabel_by_size(rule.last_seating(3, 8)).tolist() == expected
-    assert relabel_by_size(rule.last_seating(3, 7)).tolist() != expected
+    assert relabel_by_size(last_seating(kernel, 3, 8)).tolist() == expected
+    assert relabel_by_size(last_seating(kernel, 3, 7)).tolist() != expected
 
 
 def test_t_test_is_students_unpaired_two_sided_test():

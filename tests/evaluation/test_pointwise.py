@@ -9,8 +9,8 @@ from made_up_draws import draws_of
 
 from dialact.evaluation.checks import pointwise
 from dialact.evaluation.checks.pointwise import log_likelihood_tree, log_likelihoods
-from dialact.inference.predict import log_predictive
-from dialact.models.catalogue import MODELS, Model
+from dialact.inference.predict import log_predictives
+from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 from dialact.models.simulate import separated
@@ -23,7 +23,7 @@ def draws_from(partitions, **traces):
 def test_loo_equals_the_ratio_of_enumerated_evidences():
     # With one token an utterance the predictive is exact. The tolerance is four standard errors
     # of 600 draws, a false failure once in 5,000, and less than the correction that loo makes.
-    model = Model(sequential=False, concentration=1.0, smoothing=0.05)
+    model = MODELS["dpmm"].fixed(concentration=1.0, smoothing=0.05)
     words = [[0], [0], [], [1], [1], [0]]
     data = Dialogues.from_lists([words], 2)
     posterior = oracles.exact_posterior(model, data)
@@ -53,7 +53,9 @@ def test_each_dialogue_is_predicted_from_the_other_folds_at_its_own_draw(name, m
         train = np.arange(5) % 3 != dialogue % 3
         states = oracles.canonical(partitions[chain, kept, train[data.dialogue_ids]])
         new, hyper = data.select(np.arange(5) == dialogue), {"smoothing": smoothing[chain, kept]}
-        (expected,) = log_predictive(model, data.select(train), np.array(states), hyper, new)
+        ((expected,),) = log_predictives(
+            model, data.select(train), [(np.array(states), hyper)], new
+        )
         assert found[chain, kept, dialogue] == pytest.approx(expected, rel=1e-5)
 
 

@@ -1,11 +1,13 @@
 """The manual's Python examples run, and its commands and links are real."""
 
+import pkgutil
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+from dialact import Fit
 from dialact.cli import build_parser
 
 ROOT = Path(__file__).parents[2]
@@ -53,3 +55,18 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pages(lambda page: True)
+def test_dotted_names_resolve(page):
+    """A name may leave out ``dialact.``, and ``fit.`` stands for the class `Fit`."""
+    roots = "dialact|models|inference|evaluation|fit|Fit"
+    names = re.findall(rf"`((?:{roots})(?:\.\w+)+)", page.read_text(encoding="utf-8"))
+    for name in names:
+        root, attribute, *_ = name.split(".")
+        if root in ("fit", "Fit"):
+            assert attribute in {*dir(Fit), *Fit.__annotations__, "npz"}, name
+        else:
+            assert (
+                pkgutil.resolve_name(name if root == "dialact" else f"dialact.{name}") is not None
+            )

@@ -16,7 +16,7 @@ SHORT = {"chains": 2, "sweeps": 60}
 
 
 def test_the_default_fit_finds_the_demo_acts(demo_fit):
-    assert demo_fit.scores["ami"] > 0.5
+    assert demo_fit.scores["ami"] > 0.82
     assert demo_fit.num_acts <= demo_fit.num_states
     assert np.all(np.diff(np.bincount(demo_fit.labels)) <= 0)
     assert np.all((demo_fit.confidence >= 0) & (demo_fit.confidence <= 1))
@@ -44,6 +44,8 @@ def test_neither_labels_nor_threads_nor_interleaving_change_the_draws(demo_corpu
     [
         {"model": "hdp-hmm"},
         {"model": "dpmm"},
+        {"model": "pitman-yor"},
+        {"model": "mfm"},
         {"model": "ihmm"},
         {"model": "crp"},
         {"model": "crook"},
@@ -70,7 +72,7 @@ def test_every_model_and_method_fits_counts_saves_and_predicts(options, tmp_path
 def test_a_hyperparameter_that_is_given_is_held_and_the_others_are_inferred(demo_corpus, demo_fit):
     fit = dialact.fit(demo_corpus, chains=1, sweeps=5, concentration=2)
     assert (fit.model.concentration, fit.model.concentration_prior) == (2.0, None)
-    assert np.ptp(fit.draws.trace.get("concentration", 2.0)) == 0
+    assert "concentration" not in fit.draws.trace
     assert np.ptp(fit.draws.trace["transition_concentration"]) > 0
     assert np.ptp(demo_fit.draws.trace["concentration"]) > 0
 
@@ -88,7 +90,12 @@ def test_a_hyperparameter_that_is_given_is_held_and_the_others_are_inferred(demo
         ({"chains": True}, "chains must be"),
         ({"seed": -1}, "seed must be"),
         ({"concentration": float("nan")}, "positive"),
-        ({"concentration": "1"}, "a number"),
+        ({"concentration": "1"}, "positive number"),
+        ({"base": "unifrom"}, "uniform or frequency"),
+        ({"model": "pitman-yor", "discount": 1}, "below 1"),
+        ({"model": "mfm", "method": "vi"}, "not mfm"),
+        ({"chains": 100_000}, "at most 1,000"),
+        ({"method": "vi", "truncation": 100_000}, "at most 4,096"),
         ({"concentration": 1, "concentration_prior": (1, 1)}, "not both"),
         ({"smoothing_prior": (1, 0)}, "shape and rate"),
         ({"model": "dpmm", "stickiness": 1}, "has no stickiness"),

@@ -23,6 +23,7 @@ from dialact.inference.truncated import blocked, sticks
 from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.inference.truncated.level import truncation_binds, with_room
 from dialact.models.catalogue import MODELS, GammaPrior
+from dialact.models.emission import draw_log_words
 from dialact.models.errors import InputError
 from dialact.models.simulate import separated
 
@@ -32,8 +33,9 @@ PRIORS = {
     "transition_concentration_prior": GammaPrior(2, 2),
     "smoothing_prior": GammaPrior(4, 4),
 }
+OF_MIXTURES = {name: prior for name, prior in PRIORS.items() if "transition" not in name}
 CASES = {
-    "dpmm": (replace(MODELS["dpmm"], **PRIORS), WORDS),
+    "dpmm": (replace(MODELS["dpmm"], **OF_MIXTURES), WORDS),
     "sticky, tempered": (replace(MODELS["acts"], stickiness=0.7, power=0.5, **PRIORS), VIEWS),
     "pinned hdp-hmm": (
         replace(MODELS["hdp-hmm"], **PRIORS),
@@ -76,7 +78,10 @@ def test_the_oracle_catches_swaps_that_are_always_accepted(monkeypatch):
 
 
 def test_the_oracle_catches_one_table_for_each_customer(monkeypatch):
-    monkeypatch.setattr(hyperparameters, "sample_table_counts", lambda rng, counts, *_: counts)
+    def one_each(rng, model, cells, weights):
+        return np.bincount(cells.clusters, cells.counts, len(weights))
+
+    monkeypatch.setattr(hyperparameters, "sample_table_counts", one_each)
     assert p_value("sticky, tempered", 200) < LEVEL / 3
 
 
@@ -92,7 +97,7 @@ def test_the_oracle_catches_rows_that_forget_their_counts(monkeypatch):
 def test_sparse_dirichlet_draws_are_finite_and_unbiased():
     """The bound is five standard errors."""
     shapes = np.tile([[0.01], [0.001], [3.0], [0.01], [0.01]], 20_000)
-    logs = blocked.sample_log_dirichlet(np.random.default_rng(0), shapes, np.array([0, 0, 0, 1, 1]))
+    logs = draw_log_words(np.random.default_rng(0), np.array([0, 0, 0, 1, 1]), shapes)
     expected = digamma(shapes[:, 0]) - digamma([3.011] * 3 + [0.02] * 2)
     assert np.all(np.abs(logs.mean(axis=1) - expected) < 5 * stats.sem(logs, axis=1))
 
@@ -134,7 +139,7 @@ def test_a_level_that_binds_is_doubled_until_it_does_not():
 @pytest.mark.parametrize(
     ("model", "data", "level", "message"),
     [
-        (MODELS["crp"], WORDS, 8, "no posterior"),
+        (MODELS["crp"], WORDS, 8, "truncated form"),
         (MODELS["dpmm"], WORDS, 1, "at least 2"),
         (*CASES["pinned hdp-hmm"], 2, "at least 3"),
     ],

@@ -13,8 +13,9 @@ from dialact.inference.crook.moves import move_customers
 from dialact.inference.crook.sampler import CrookSampler
 from dialact.inference.driver import run_chains
 from dialact.models.data import Dialogues
-from dialact.models.dishes import CrookModel, draw_log_dish
+from dialact.models.dishes import CrookModel
 from dialact.models.errors import InputError
+from dialact.models.gamma import log_dirichlet_variates
 from dialact.models.simulate import separated
 
 TINY = Dialogues.from_lists([[[0, 0, 1], [0], [2, 2]], [[1, 2, 2], []]], 3)
@@ -93,7 +94,9 @@ def test_sampler_matches_a_plain_reading_of_the_paper(expected):
 
 def test_reference_catches_new_dishes_that_ignore_their_customer(expected, monkeypatch):
     monkeypatch.setattr(
-        sampler, "draw_log_dish", lambda rng, _: draw_log_dish(rng, np.full(3, 0.5))
+        sampler,
+        "log_dirichlet_variates",
+        lambda rng, _: log_dirichlet_variates(rng, np.full(3, 0.5)),
     )
     assert agreement(expected, num_returns=3) < LEVEL
 

@@ -9,11 +9,15 @@ from dataclasses import replace
 import numpy as np
 import oracles
 import pytest
+from scipy import stats
 
-from dialact.inference.collapsed import CollapsedGibbs, conditionals, gibbs
-from dialact.models import seating
-from dialact.models.catalogue import MODELS
+from dialact.inference.collapsed import CollapsedGibbs, conditionals, gibbs, slots
+from dialact.inference.driver import run_chains
+from dialact.models.catalogue import MODELS, BetaPrior
 from dialact.models.data import Dialogues
+from dialact.models.priors import hierarchical, mixture
+from dialact.models.priors.hierarchical import Franchise
+from dialact.models.priors.mixture import MixtureSeating
 
 LEVEL = 1e-4
 WORDS = Dialogues.from_lists([[[0, 0, 1], [2], [0, 1, 1, 0, 2], []], [[2, 2], [1]]], 3)
@@ -26,7 +30,9 @@ RUNS = Dialogues.from_lists([[[0, 0, 0], [0, 1], [0, 0, 0], [2, 2, 2], [1], [2, 
 PINNED = replace(WORDS, pins=np.array([0, -1, -1, 1, -1, -1], np.int32))
 
 VALUES = {"concentration": 1.3, "transition_concentration": 0.8, "smoothing": 0.4}
-DPMM = MODELS["dpmm"].fixed(**VALUES)
+DPMM = MODELS["dpmm"].fixed(concentration=1.3, smoothing=0.4)
+PITMAN_YOR = MODELS["pitman-yor"].fixed(concentration=0.3, discount=0.6, smoothing=0.4)
+MFM = MODELS["mfm"].fixed(mean_components=4, weight_concentration=1.5, smoothing=0.4)
 HDP_HMM = MODELS["hdp-hmm"].fixed(**VALUES)
 SPARSE = HDP_HMM.fixed(concentration=4.0, transition_concentration=0.5, smoothing=0.05)
 STICKY = replace(HDP_HMM, stickiness=0.7)
@@ -34,22 +40,30 @@ ACTS = replace(MODELS["acts"].fixed(**VALUES), stickiness=0.3)
 
 
 class OnlySplitMerge(CollapsedGibbs):
-    def _reseat(self, rng, tables, prior):
-        return tables
+    def reseat(self, rng, state):
+        return state, {}
 
 
-def p_value(kernel, num_draws=1500, thinning=3):
+def one_table_each(rng, model, cells, weights):
+    return np.bincount(cells.clusters, cells.counts, len(weights))
+
+
+def p_value(kernel, num_draws=1500, thinning=3, model=None):
     rng = np.random.default_rng(0)
     state, draws = kernel.init(rng, 0), []
     for sweep in range(thinning * (num_draws + 10)):
         state, _ = kernel.step(rng, state, sweep)
         if sweep % thinning == 0:
             draws.append(kernel.labels(state))
-    return oracles.goodness_of_fit(draws[10:], oracles.exact_posterior(kernel.model, kernel.data))
+    expected = oracles.exact_posterior(model or kernel.model, kernel.data)
+    return oracles.goodness_of_fit(draws[10:], expected)
 
 
 CASES = {
     "dpmm": (DPMM, WORDS),
+    "pitman-yor": (PITMAN_YOR, WORDS),
+    "inferred discount": (PITMAN_YOR.fixed(discount_prior=BetaPrior(2, 2)), RUNS),
+    "mfm": (MFM, WORDS),
     "hdp-hmm": (SPARSE, RUNS),
     "sticky": (STICKY, WORDS),
     "acts": (ACTS, VIEWS),
@@ -61,7 +75,7 @@ def test_the_sweep_draws_from_the_posterior(case):
     assert p_value(CollapsedGibbs(*CASES[case], split_merge=False)) > LEVEL
 
 
-@pytest.mark.parametrize("case", ["dpmm", "sticky", "acts"])
+@pytest.mark.parametrize("case", ["dpmm", "pitman-yor", "mfm", "sticky", "acts"])
 def test_split_merge_alone_draws_from_the_posterior(case):
     assert p_value(OnlySplitMerge(*CASES[case]), thinning=5) > LEVEL
 
@@ -73,7 +87,7 @@ def test_pins_condition_the_posterior(model):
 
 @pytest.mark.parametrize("model", [DPMM, HDP_HMM])
 def test_growing_and_shrinking_leave_the_posterior_alone(model, monkeypatch):
-    monkeypatch.setattr(gibbs, "capacity_for", lambda clusters: 3 if clusters < 3 else 8)
+    monkeypatch.setattr(slots, "_CAPACITIES", (3, 8))
     monkeypatch.setattr(gibbs, "_SPARE_SLOTS", 0)
     monkeypatch.setattr(gibbs, "_SMALL_CORPUS", 0)
     assert p_value(CollapsedGibbs(model, WORDS), thinning=2) > LEVEL
@@ -85,23 +99,49 @@ def test_the_oracle_catches_counts_that_are_not_raised_within_an_utterance(monke
 
 
 def test_the_oracle_catches_a_missing_self_transition_correction(monkeypatch):
-    def uncorrected(room, prior):
-        near = room.neighbours._replace(same_row=0 * room.sizes)
-        return seating.direct_assignment(room._replace(neighbours=near), prior)
+    class Uncorrected(Franchise):
+        def weights(self, room):
+            near = room.neighbours._replace(same_row=0 * room.sizes)
+            return super().weights(room._replace(neighbours=near))
 
-    monkeypatch.setattr(gibbs, "seating_rule", lambda model: uncorrected)
+    monkeypatch.setattr(hierarchical, "Franchise", Uncorrected)
     assert p_value(CollapsedGibbs(SPARSE, RUNS, split_merge=False)) < LEVEL
 
 
 def test_the_oracle_catches_one_table_for_each_customer(monkeypatch):
-    monkeypatch.setattr(conditionals, "sample_table_counts", lambda rng, counts, *_: counts)
+    monkeypatch.setattr(conditionals, "sample_table_counts", one_table_each)
     assert p_value(CollapsedGibbs(STICKY, WORDS, split_merge=False)) < LEVEL
 
 
 @pytest.mark.parametrize("model", [DPMM, STICKY])
 def test_the_oracle_catches_a_split_ratio_that_is_off_by_half(model):
     class TooEager(OnlySplitMerge):
-        def _prior(self, hyper):
-            return super()._prior(hyper._replace(concentration=1.5 * hyper.concentration))
+        def _prior(self, model, capacity):
+            return super()._prior(model.at(concentration=1.5 * model.concentration), capacity)
 
     assert p_value(TooEager(model, WORDS)) < LEVEL
+
+
+def test_the_oracle_catches_a_split_ratio_that_forgets_the_discount(monkeypatch):
+    class Undiscounted(MixtureSeating):
+        def split_ratio(self, num_clusters, shares):
+            return self._opening(num_clusters)
+
+    monkeypatch.setattr(mixture, "MixtureSeating", Undiscounted)
+    assert p_value(OnlySplitMerge(MFM, WORDS), thinning=1) < LEVEL
+
+
+def test_the_oracle_catches_a_discount_that_ignores_its_prior():
+    wrong = CollapsedGibbs(PITMAN_YOR.fixed(discount_prior=BetaPrior(1, 6)), RUNS)
+    assert p_value(wrong, thinning=1, model=CASES["inferred discount"][0]) < LEVEL
+
+
+def test_the_number_of_components_follows_its_enumerated_posterior():
+    expected = 0
+    for z, probability in oracles.exact_posterior(MFM, WORDS).items():
+        joint = oracles.components_and_partition(MFM, np.bincount(z))
+        expected += probability * joint / joint.sum()
+    draws = run_chains(CollapsedGibbs(MFM, WORDS), num_chains=1, num_sweeps=3020, num_warmup=20)
+    drawn = np.minimum(draws.sampled("num_components")[0, ::3], 10).astype(int)
+    expected = len(drawn) * np.append(expected[:9], expected[9:].sum())
+    assert stats.chisquare(np.bincount(drawn)[1:], expected).pvalue > LEVEL

@@ -23,7 +23,7 @@ PRIORS = {
     "smoothing": GammaPrior(2.0, 3.0),
 }
 FIELDS = {f"{name}_prior": prior for name, prior in PRIORS.items()}
-DPMM = replace(MODELS["dpmm"], **FIELDS)
+DPMM = replace(MODELS["dpmm"], **{k: v for k, v in FIELDS.items() if "transition" not in k})
 HDP_HMM = replace(MODELS["hdp-hmm"], stickiness=0.5, **FIELDS)
 
 
@@ -34,7 +34,7 @@ def from_the_prior(rng, model, sticks=60):
     urns, labels = {}, []
     for i in range(12):
         row = labels[-1] if i % 6 else None
-        sticky = model.stickiness * (np.arange(sticks) == row)
+        sticky = HDP_HMM.stickiness * (np.arange(sticks) == row)
         urn = urns.setdefault(row, values["transition_concentration"] * weights + sticky)
         chances = urn if model.sequential else weights
         labels.append(rng.choice(sticks, p=chances / chances.sum()))
@@ -42,7 +42,7 @@ def from_the_prior(rng, model, sticks=60):
     words = rng.dirichlet([values["smoothing"]] * 4, sticks)
     utterances = [rng.choice(4, 3, p=words[k]) for k in labels]
     used, labels = np.unique(labels, return_inverse=True)
-    slots = np.zeros(65)
+    slots = np.zeros(49)
     slots[: len(used)], slots[-1] = weights[used], max(1 - weights[used].sum(), 1e-12)
     snapshot = values | {"smoothing": np.array([values["smoothing"]])}
     data = Dialogues.from_lists([utterances[:6], utterances[6:]], 4)

@@ -6,26 +6,25 @@ the starting partition. Draws are independent: a correct kernel fails each test 
 """
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 import numpy as np
 import oracles
 import pytest
 
 from dialact.inference.collapsed import CollapsedGibbs, gibbs
-from dialact.models import seating
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
+from dialact.models.priors import higashinaka
 
 LEVEL = 1e-4
 DATA = Dialogues.from_lists([[[0, 0, 0, 1], [2], [0, 1, 1, 0, 2], []], [[2, 2, 2], [1]]], 3)
-VALUES = {"concentration": 0.6, "smoothing": 0.3, "transition_floor": 0.2}
-CRP, IHMM = replace(MODELS["crp"], **VALUES), replace(MODELS["ihmm"], **VALUES)
+VALUES = {"concentration": 0.6, "smoothing": 0.3}
+CRP, IHMM = MODELS["crp"].fixed(**VALUES), MODELS["ihmm"].fixed(**VALUES, transition_floor=0.2)
 
 
 def table_probabilities(model, data, z, i):
     """P(t | c_i) for each table, and for a new one. Unseated customers are None."""
-    alpha, beta, gamma = model.concentration, model.smoothing, model.transition_floor
+    alpha, beta, gamma = model.concentration, model.smoothing, IHMM.transition_floor
     words, z = oracles.utterances(data), [None if j == i else t for j, t in enumerate(z)]
     tables = sorted({t for t in z if t is not None})
     before = ["start" if data.starts[j] else z[j - 1] for j in range(len(z))]
@@ -92,11 +91,12 @@ def test_the_oracle_catches_the_exact_emission_term(monkeypatch):
 
 
 def test_the_oracle_catches_a_missing_next_factor(monkeypatch):
-    def shortsighted(room, prior):
-        near = room.neighbours._replace(has_next=False)
-        return seating.infinite_hmm(room._replace(neighbours=near), prior)
+    class Shortsighted(higashinaka.InfiniteHmmSeating):
+        def weights(self, room):
+            near = room.neighbours._replace(has_next=room.num_clusters < 0)
+            return super().weights(room._replace(neighbours=near))
 
-    monkeypatch.setattr(gibbs, "seating_rule", lambda model: shortsighted)
+    monkeypatch.setattr(higashinaka, "InfiniteHmmSeating", Shortsighted)
     assert p_value(IHMM, [0, 0, 0, 1, 1, 2]) < LEVEL
 
 

@@ -6,13 +6,23 @@ import oracles
 import pytest
 from truncated_oracle import VIEWS
 
-from dialact.inference.predict import log_predictive, state_probabilities
+from dialact.inference.hmm.sharding import ShardedData
+from dialact.inference.predict import log_predictives, posterior_mean
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 
 # States 0 and 1 alternate and have words of their own. Word 2 is shared, and word 3 is unused.
 TRAIN = Dialogues.from_lists([[[0, 0, 2], [1, 1, 2]] * 10] * 5, 4)
 STATES = np.arange(100) % 2
+
+
+def state_probabilities(model, train, states, hyper, new):
+    mean = posterior_mean(model, train, states, hyper, new.num_contexts)
+    return ShardedData(new, model.sequential, mean.log_words.shape[1]).marginals(mean)
+
+
+def log_predictive(model, train, states, hyper, new):
+    return log_predictives(model, train, [(states, hyper)], new)[0]
 
 
 def probabilities(model, dialogue, train=TRAIN, **fields):
@@ -55,16 +65,27 @@ def test_only_sequential_models_settle_an_empty_utterance_by_its_neighbours(name
     assert empty > 0.95 if MODELS[name].sequential else empty == pytest.approx(0.5, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [MODELS["pitman-yor"].fixed(concentration=0.4, discount=0.5), MODELS["mfm"]],
+    ids=lambda model: model.name,
+)
+def test_each_prior_predicts_as_its_enumerated_joint_does(model):
+    z, both = (0, 1, 0), Dialogues.from_lists([[[0, 0], [1], [0, 2]], [[1]]], 3)
+    joint = np.exp([oracles.log_joint(model, both, (*z, k)) for k in range(3)])
+    train, new = (both.select(np.arange(2) == part) for part in range(2))
+    found = state_probabilities(model, train, np.array(z), {}, new)[0]
+    assert found == pytest.approx(joint / joint.sum(), rel=1e-4)
+
+
 def test_a_context_that_training_never_saw_follows_the_global_weights():
     found = probabilities(MODELS["hdp-hmm"], [[0, 0], []], contexts=np.array([0, 1]))
     assert 0.2 < found[1, 1] < 0.8
 
 
-def test_power_tempers_the_states_but_not_the_predictive():
+def test_power_never_tempers_the_predictive():
     plain, new = MODELS["dpmm"], Dialogues.from_lists([[[0]]], 4)
     tempered = replace(plain, power=0.5)
-    odds = [np.divide(*probabilities(model, [[0]])[0, :2]) for model in (plain, tempered)]
-    assert odds[1] == pytest.approx(np.sqrt(odds[0]), rel=1e-4)
     assert np.equal(*(log_predictive(model, TRAIN, STATES, {}, new) for model in (plain, tempered)))
 
 

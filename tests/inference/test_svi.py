@@ -49,7 +49,8 @@ def test_the_guide_learns_the_exact_posterior_of_a_conjugate_program():
 
 @pytest.mark.parametrize("name", ["dpmm", "hdp-hmm"])
 def test_the_steps_alone_find_separated_clusters_at_the_papers_smoothing(name, monkeypatch):
-    monkeypatch.setattr(svi, "_OPTIMISATION_LEVEL", 0)
+    unoptimised = partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})
+    monkeypatch.setattr(svi, "quick_jit", unoptimised)
     model = MODELS[name].fixed(concentration=0.1, smoothing=0.01)
     rng = np.random.default_rng(0)
     data, labels, _ = separated(rng, 4, sequential=model.sequential, num_dialogues=30)

@@ -19,7 +19,7 @@ from dialact.models.simulate import separated
 
 VALUES = {"concentration": 1.3, "transition_concentration": 2.0, "smoothing": 0.4}
 FIXED = {
-    "dpmm": (MODELS["dpmm"].fixed(**VALUES), WORDS),
+    "dpmm": (MODELS["dpmm"].fixed(concentration=1.3, smoothing=0.4), WORDS),
     "hdp-hmm": (MODELS["hdp-hmm"].fixed(**VALUES), WORDS),
     "acts": (MODELS["acts"].fixed(**VALUES, stickiness=0.7, power=0.5), VIEWS),
 }
@@ -61,7 +61,7 @@ def test_the_evidence_catches_a_bound_without_the_cost_of_the_sticks(case, monke
 @pytest.mark.parametrize("seed", range(4))
 def test_the_bound_never_falls(name, seed):
     rng = np.random.default_rng(seed)
-    model = replace(MODELS[name], stickiness=float(seed % 2))
+    model = MODELS[name] if name == "dpmm" else MODELS[name].fixed(stickiness=seed % 2)
     model = model.fixed(smoothing=0.01, concentration=0.1) if seed == 3 else model
     data = separated(rng, 12, sequential=True, overlap=0.7, utterance_length=4).data
     target = TruncatedModel(model, data, 64)

@@ -15,11 +15,11 @@ from scipy import special, stats
 
 from dialact.models import simulate
 from dialact.models.batches import cut_batches
-from dialact.models.catalogue import MODELS, Model
+from dialact.models.catalogue import MODELS
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
 from dialact.models.log_dirichlet import LogDirichlet, digamma, gammaln, sample_log_gamma
-from dialact.models.programs import dpmm, hdp_hmm
+from dialact.models.programs import dpmm, hdp_hmm, mixture
 
 # These functions are tiny and run once, so optimising them is wasted time.
 jit = partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})
@@ -29,8 +29,9 @@ DATA = replace(
     views=np.array([0, 0, 1, 1, 1]),
     contexts=np.array([0, 1, 0, 0]),
 )
-MIXTURE = Model(sequential=False, concentration=2.0, smoothing=1.0, base="frequency")
-CHAIN = replace(MIXTURE, sequential=True, transition_concentration=2.0, stickiness=1.5)
+VALUES = {"concentration": 2.0, "smoothing": 1.0, "base": "frequency"}
+MIXTURE = MODELS["dpmm"].fixed(**VALUES)
+CHAIN = MODELS["hdp-hmm"].fixed(**VALUES, transition_concentration=2.0, stickiness=1.5)
 both_programs = pytest.mark.parametrize(("program", "model"), [(dpmm, MIXTURE), (hdp_hmm, CHAIN)])
 
 
@@ -60,6 +61,21 @@ def test_the_partition_posterior_approaches_the_enumerated_one(program, model):
     coarse, fine = (distance_from_exact(program, model, level, exact) for level in (2, 14))
     assert coarse > 0.15
     assert fine < 0.06
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        MODELS["pitman-yor"].fixed(concentration=0.3, smoothing=1.0, discount_prior=(6, 14)),
+        MODELS["mfm"].fixed(mean_components=3, weight_concentration=2, smoothing=1.0),
+    ],
+    ids=lambda model: model.name,
+)
+def test_the_other_mixtures_programs_approach_their_enumerated_posteriors(model):
+    # The bounds are those above. The Dirichlet process stands in for a wrong program.
+    exact = oracles.exact_posterior(model, DATA)
+    assert distance_from_exact(mixture, model, 30, exact) < 0.06
+    assert distance_from_exact(mixture, MIXTURE.fixed(concentration=0.3), 30, exact) > 0.1
 
 
 def test_the_enumeration_catches_a_program_that_forgets_stickiness():

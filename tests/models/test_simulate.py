@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from dialact.models import simulate
-from dialact.models.catalogue import MODELS, GammaPrior, Model
+from dialact.models.catalogue import MODELS, GammaPrior
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 
@@ -19,8 +19,9 @@ DATA = replace(
     views=np.array([0, 0, 0, 1, 1]),
     contexts=np.array([0, 1, 1, 0, 0]),
 )
-MIXTURE = Model(sequential=False, concentration=1.7, smoothing=0.6, base="frequency")
-CHAIN = replace(MIXTURE, sequential=True, transition_concentration=2.0, stickiness=1.5)
+VALUES = {"concentration": 1.7, "smoothing": 0.6, "base": "frequency"}
+MIXTURE = MODELS["dpmm"].fixed(**VALUES)
+CHAIN = MODELS["hdp-hmm"].fixed(**VALUES, transition_concentration=2.0, stickiness=1.5)
 SILENT = replace(DATA, tokens=DATA.tokens[:0], offsets=0 * DATA.offsets)
 
 
@@ -33,7 +34,12 @@ def p_value(samples, expected):
 
 @pytest.mark.parametrize(
     ("model", "wrong"),
-    [(MIXTURE, {"concentration": 2.2}), (CHAIN, {"stickiness": 0.8})],
+    [
+        (MIXTURE, {"concentration": 2.2}),
+        (CHAIN, {"stickiness": 0.8}),
+        (MODELS["pitman-yor"].fixed(concentration=0.5, discount=0.6), {"discount": 0.5}),
+        (MODELS["mfm"].fixed(mean_components=5), {"weight_concentration": 2}),
+    ],
 )
 def test_partitions_follow_the_enumerated_prior_and_no_other(model, wrong):
     rng = np.random.default_rng(0)
@@ -63,8 +69,8 @@ def test_hyperparameters_follow_their_priors_or_stay_fixed():
     rng = np.random.default_rng(0)
     model = replace(CHAIN, smoothing_prior=GammaPrior(2.0, 5.0))
     drawn = [simulate.draw_hyperparameters(rng, model, 2) for _ in range(1000)]
-    assert {(h["concentration"], h["transition_concentration"]) for h in drawn} == {(1.7, 2.0)}
-    values = [h[name] for h in drawn for name in ("smoothing_0", "smoothing_1")]
+    assert {(h.concentration, h.transition_concentration) for h in drawn} == {(1.7, 2.0)}
+    values = [value for h in drawn for value in h.smoothing]
     assert stats.kstest(values, stats.gamma(2, scale=0.2).cdf).pvalue > 1e-4
 
 

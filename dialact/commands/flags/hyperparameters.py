@@ -1,34 +1,30 @@
-"""The flags that hold a hyperparameter fixed, shared by the commands."""
+"""The flags that hold a hyperparameter fixed. Each follows from a model's declaration of it."""
 
 import argparse
-from collections.abc import Container
+from collections.abc import Iterable
 from typing import Any
 
-_FLAGS = {
-    "concentration": (float, "how readily a new cluster opens"),
-    "smoothing": (float, "the pseudo-count of a word in a cluster"),
-    "transition_concentration": (float, "acts, hdp-hmm: how alike the transition rows are"),
-    "stickiness": (float, "acts, hdp-hmm: extra prior mass on staying in a state"),
-    "power": (float, "acts, hdp-hmm, dpmm: the power of the likelihood, up to 1"),
-    "transition_floor": (float, "ihmm: the pseudo-count of a transition"),
-    "learning_rate": (float, "crook: how far an update moves a dish"),
-    "moves_per_update": (int, "crook: the moves between dish updates"),
-    "num_returns": (int, "crook: stop once this many customers in a row stay put"),
-    "num_clusters": (int, "kmeans: the number of clusters, which it must be told"),
-}
 
+def add_hyperparameter_arguments(parser: argparse.ArgumentParser, models: Iterable[str]) -> None:
+    """Add a flag for each hyperparameter of the named models."""
+    from dialact.models.catalogue import CATALOGUE
 
-def add_hyperparameter_arguments(
-    parser: argparse.ArgumentParser, names: Container[str] = _FLAGS
-) -> None:
-    """Add the flags of the named hyperparameters, or of all."""
+    declared = {model: CATALOGUE[model].declarations() for model in models}
+    flags = {name: each for found in declared.values() for name, each in found.items()}
     group = parser.add_argument_group("hyperparameters", "One that you give is held fixed.")
-    for name, (kind, help) in _FLAGS.items():
-        if name in names:
-            metavar = "N" if kind is int else "X"
-            group.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=help)
+    for name, (domain, meaning) in flags.items():
+        owners = [model for model, found in declared.items() if name in found]
+        help = meaning if len(owners) == len(declared) else f"{meaning} ({', '.join(owners)})"
+        flag = f"--{name.replace('_', '-')}"
+        if domain.kind is bool:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=help)
+        else:
+            metavar = {int: "N", float: "X", str: "NAME"}[domain.kind]
+            group.add_argument(flag, type=domain.kind, metavar=metavar, help=help)
+    parser.set_defaults(hyperparameters=list(flags))
 
 
 def hyperparameter_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the flags that were given, as keywords of `dialact.fit`."""
-    return {name: value for name in _FLAGS if (value := getattr(args, name, None)) is not None}
+    given = {name: getattr(args, name) for name in args.hyperparameters}
+    return {name: value for name, value in given.items() if value is not None}

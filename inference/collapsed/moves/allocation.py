@@ -1,4 +1,4 @@
-"""Deal the utterances of one or two clusters out to two sides, and weigh that against one cluster.
+"""Allocate the utterances of one or two clusters to two sides, and weigh that against one.
 
 This is the sequential allocation of Dahl (2003), extended to transitions. Each member chooses a
 side in proportion to its predictive weights, given the members before it. The probability of
@@ -13,17 +13,18 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from dialact.inference.collapsed.layout import Layout
-from dialact.inference.collapsed.sweep import Prior, log_emission
-from dialact.inference.collapsed.tables import (
+from dialact.inference.collapsed.partition import (
     UNSEATED,
     Index,
+    Partition,
     Place,
-    Tables,
     add_words,
     one_hot,
     place,
 )
+from dialact.inference.collapsed.sweep import Prior, log_emission
 from dialact.inference.xla import add, at, put, repeat, routine
+from dialact.models.priors.hierarchical import Franchise
 from dialact.models.seating import Scalar
 
 MERGED = 2
@@ -55,15 +56,15 @@ class Proposal(NamedTuple):
 
 
 class _Edges(NamedTuple):
-    """Transitions of the members dealt so far, indexed as in `Transitions`, by column."""
+    """Transitions of the members allocated so far, indexed as in `Transitions`, by column."""
 
-    entering: Float[Array, "1+context*slot COLUMNS"]
+    entering: Float[Array, "entry COLUMNS"]
     leaving: Float[Array, "context slot COLUMNS"]
     totals: Float[Array, "context COLUMNS"]
 
 
-class Deal(NamedTuple):
-    """The members dealt so far.
+class Allocation(NamedTuple):
+    """The members allocated so far.
 
     Attributes
     ----------
@@ -107,25 +108,24 @@ def _links(where: Place, proposal: Proposal, last_side: Index) -> _Links:
 
 
 def _transition_weights(
-    edges: _Edges, links: _Links, tables: Tables, proposal: Proposal, prior: Prior
+    edges: _Edges, links: _Links, partition: Partition, proposal: Proposal, prior: Prior
 ) -> Columns:
     """Return the predictive weight of a member's transitions, in each column."""
-    _, alpha, kappa, _ = prior.seating
+    franchise: Franchise = prior.seating
     where, merged = links.where, one_hot(jnp.int32(MERGED), COLUMNS)
-    enter = at(edges.entering, where.entry_row(tables.capacity))
-    enter += alpha * proposal.weights + kappa * links.from_side
+    enter = at(edges.entering, where.entry_row(partition.capacity))
+    enter += franchise.pseudo_count(proposal.weights, links.from_side)
     # The row of any other cluster has the same total whether or not this one splits.
     totals = at(edges.totals, where.context)
     side_total = totals[0] * links.from_side[0] + totals[1] * links.from_side[1]
-    row_totals = merged * totals + (1 - merged) * side_total + alpha + kappa
+    row_totals = merged * totals + (1 - merged) * side_total + franchise.pseudo_total()
     enter /= jnp.where(links.follows_member, row_totals, 1)
 
-    leave = at(edges.leaving, where.next_context, where.next) + alpha * at(
-        tables.weights, where.next
-    )
+    leave = at(edges.leaving, where.next_context, where.next)
+    leave += franchise.pseudo_count(at(partition.weights, where.next))
     entered_by_same_row = links.from_side * (where.context == where.next_context)
-    leave /= at(edges.totals, where.next_context) + entered_by_same_row + alpha + kappa
-    return enter * jnp.where(links.leaves, leave, 1)
+    leave /= at(edges.totals, where.next_context) + entered_by_same_row + franchise.pseudo_total()
+    return jnp.multiply(enter, jnp.where(links.leaves, leave, 1))
 
 
 def _add_edges(
@@ -142,67 +142,71 @@ def _add_edges(
 
 
 def allocate(
-    tables: Tables,
+    partition: Partition,
     layout: Layout,
     prior: Prior,
     proposal: Proposal,
     sides: Int[Array, " utterance"],
     uniforms: Float[Array, " uniform"],
     cursor: Index,
-) -> Deal:
+) -> Allocation:
     """Draw each member's side for a split, or replay the present sides for a merge."""
     no_own, one = jnp.zeros(COLUMNS, jnp.float32), jnp.float32(1)
 
-    def seat_anchor(side: Index, deal: Deal) -> Deal:
+    def seat_anchor(side: Index, allocation: Allocation) -> Allocation:
         i = jnp.where(side, proposal.anchors[1], proposal.anchors[0])
-        emission = log_emission(deal.words, no_own, layout, i, prior)
-        return deal._replace(
-            words=add_words(deal.words, layout, i, (side, one), (jnp.int32(MERGED), one)),
-            log_ratio=deal.log_ratio + at(emission, side) - emission[MERGED],
+        emission = log_emission(allocation.words, no_own, layout, i, prior)
+        return allocation._replace(
+            words=add_words(allocation.words, layout, i, (side, one), (jnp.int32(MERGED), one)),
+            log_ratio=allocation.log_ratio + at(emission, side) - emission[MERGED],
         )
 
-    def seat(n: Index, deal: Deal) -> Deal:
+    def seat(n: Index, allocation: Allocation) -> Allocation:
         i = at(proposal.members, n)
         is_anchor = (i == proposal.anchors[0]) | (i == proposal.anchors[1])
-        links = _links(place(layout, tables.labels, i), proposal, deal.side)
+        links = _links(place(layout, partition.labels, i), proposal, allocation.side)
 
         @routine
         def weigh(words: Array) -> Columns:
             emission = log_emission(words, no_own, layout, i, prior)
-            if deal.edges is None:
-                return jnp.where(is_anchor, 0, emission + jnp.log(deal.sizes))
-            weights = _transition_weights(deal.edges, links, tables, proposal, prior)
+            if allocation.edges is None:
+                return jnp.where(
+                    is_anchor, 0, emission + jnp.log(prior.seating.joining(allocation.sizes))
+                )
+            weights = _transition_weights(allocation.edges, links, partition, proposal, prior)
             return jnp.where(is_anchor, 0, emission) + jnp.log(weights)
 
         @routine
         def decide(weights: Columns) -> tuple[Index, Scalar]:
             either = jnp.logaddexp(weights[0], weights[1])
             drawn = at(uniforms, cursor + n) < jnp.exp(weights[1] - either)
-            present = (at(tables.labels, i) == proposal.slots[1]) | (i == proposal.anchors[1])
+            present = (at(partition.labels, i) == proposal.slots[1]) | (i == proposal.anchors[1])
             free = ~is_anchor & (at(layout.pinned, i) == 0)
             side = jnp.int32(jnp.where(free & proposal.splits, drawn, present))
             return side, jnp.where(free, either, at(weights, side)) - weights[MERGED]
 
-        side, gain = decide(weigh(deal.words))
-        added, edges = jnp.float32(~is_anchor), deal.edges
-        return Deal(
-            sides=put(deal.sides, (n,), side),
+        side, gain = decide(weigh(allocation.words))
+        added, edges = jnp.float32(~is_anchor), allocation.edges
+        return Allocation(
+            sides=put(allocation.sides, (n,), side),
             side=side,
-            words=add_words(deal.words, layout, i, (side, added), (jnp.int32(MERGED), added)),
-            sizes=deal.sizes + added * _columns(side),
-            edges=edges and _add_edges(edges, links, side, proposal, tables.capacity),
-            log_ratio=deal.log_ratio + gain,
-            possible=deal.possible & (side * at(layout.pinned, i) == 0),
+            words=add_words(allocation.words, layout, i, (side, added), (jnp.int32(MERGED), added)),
+            sizes=allocation.sizes + added * _columns(side),
+            edges=edges and _add_edges(edges, links, side, proposal, partition.capacity),
+            log_ratio=allocation.log_ratio + gain,
+            possible=allocation.possible & (side * at(layout.pinned, i) == 0),
         )
 
     def by_column(shape: tuple[int, ...]) -> Array:
         return jnp.zeros((*shape, COLUMNS), jnp.float32)
 
     edges = None
-    if tables.transitions is not None:
-        shape = tables.transitions.incoming.shape
-        edges = _Edges(*map(by_column, (tables.transitions.totals.shape, shape[:2], shape[:1])))
+    if partition.transitions is not None:
+        shape = partition.transitions.incoming.shape
+        edges = _Edges(*map(by_column, (partition.transitions.totals.shape, shape[:2], shape[:1])))
     sizes = jnp.array([1, 1, 2, 1], jnp.float32)
-    words = by_column(tables.words.shape[:1])
-    deal = Deal(sides, jnp.int32(0), words, sizes, edges, jnp.float32(0), jnp.bool_(True))
-    return repeat(0, proposal.size, seat, repeat(0, 2, seat_anchor, deal))
+    words = by_column(partition.words.shape[:1])
+    allocation = Allocation(
+        sides, jnp.int32(0), words, sizes, edges, jnp.float32(0), jnp.bool_(True)
+    )
+    return repeat(0, proposal.size, seat, repeat(0, 2, seat_anchor, allocation))

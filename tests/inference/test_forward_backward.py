@@ -15,7 +15,7 @@ from truncated_oracle import VIEWS
 
 from dialact.inference.hmm import packing
 from dialact.inference.hmm.parameters import Counts, Parameters
-from dialact.inference.hmm.sharding import Passes
+from dialact.inference.hmm.sharding import ShardedData
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 
@@ -43,17 +43,17 @@ def every_path(data, sequential, parameters):
 @pytest.mark.parametrize("sequential", [False, True])
 @pytest.mark.parametrize("data", [VIEWS, PINNED])
 def test_marginals_and_counts_equal_the_sum_over_paths(data, sequential):
-    passes = Passes(data, sequential, STATES)
+    sharded = ShardedData(data, sequential, STATES)
     for seed in range(5):
         parameters = random_parameters(data, sequential, seed)
         paths, probabilities, log_total = every_path(data, sequential, parameters)
-        counts, log_normaliser = passes.expected_counts(parameters)
+        counts, log_normaliser = sharded.expected_counts(parameters)
         assert log_normaliser == pytest.approx(log_total, abs=1e-4)
-        assert passes.log_likelihoods(parameters).sum() == pytest.approx(log_total, abs=1e-4)
+        assert sharded.log_likelihoods(parameters).sum() == pytest.approx(log_total, abs=1e-4)
         for found, by_path in zip(counts, zip(*paths.values(), strict=True), strict=True):
             np.testing.assert_allclose(found, np.tensordot(probabilities, by_path, 1), atol=1e-5)
         marginals = np.tensordot(probabilities, np.eye(STATES)[list(paths)], 1)
-        np.testing.assert_allclose(passes.marginals(parameters), marginals, atol=1e-5)
+        np.testing.assert_allclose(sharded.marginals(parameters), marginals, atol=1e-5)
 
 
 @pytest.mark.parametrize("sequential", [False, True])
@@ -62,8 +62,8 @@ def test_sampled_paths_follow_their_posterior(sequential):
     parameters, rng = random_parameters(PINNED, sequential), np.random.default_rng(0)
     parameters = parameters._replace(log_words=parameters.log_words / 4)
     paths, probabilities, _ = every_path(PINNED, sequential, parameters)
-    passes = Passes(PINNED, sequential, STATES)
-    seen = Counter(tuple(passes.sample(rng, parameters)) for _ in range(1500))
+    sharded = ShardedData(PINNED, sequential, STATES)
+    seen = Counter(tuple(sharded.sample(rng, parameters)) for _ in range(1500))
     assert set(seen) <= set(paths)
     assert stats.chisquare([seen[z] for z in paths], 1500 * probabilities).pvalue > 1e-4
 
@@ -73,7 +73,7 @@ def test_a_turn_of_5000_words_reaches_a_state_that_no_transition_favours():
     log_words = np.log([[0.99, 0.01, 0.5], [0.01, 0.99, 0.5]])
     log_transitions = np.where(np.vstack([[1, 0, 0], np.eye(3)]), 0, -np.inf)
     parameters = Parameters(log_words, log_transitions, np.zeros(0, int))
-    marginals = Passes(data, True, STATES).marginals(parameters)
+    marginals = ShardedData(data, True, STATES).marginals(parameters)
     np.testing.assert_allclose(marginals, np.eye(3)[[0, 1, 1]], atol=1e-6)
 
 
@@ -119,7 +119,7 @@ import jax
 import numpy as np
 from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.inference.driver import run_chains
-from dialact.inference.hmm.sharding import Passes
+from dialact.inference.hmm.sharding import ShardedData
 from dialact.inference.predict import posterior_mean
 from dialact.inference.truncated.variational import fit_variational
 from dialact.models.catalogue import MODELS
@@ -129,7 +129,7 @@ model, rng = MODELS["hdp-hmm"], np.random.default_rng
 data, labels, _ = separated(rng(0), 4, sequential=True, num_dialogues=70)
 mean = posterior_mean(model, data, labels, {})
 mean = mean._replace(log_words=mean.log_words / 10)
-alone, shared = Passes(data, True, 5, jax.devices()[:1]), Passes(data, True, 5)
+alone, shared = ShardedData(data, True, 5, jax.devices()[:1]), ShardedData(data, True, 5)
 shards = shared._blocks[0].num_tokens.addressable_shards
 assert len({shard.device for shard in shards}) == 3
 assert all(0 < shard.data[0] < len(data.tokens) / 2 for shard in shards)

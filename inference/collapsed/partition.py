@@ -1,6 +1,6 @@
 """The counts of a partition, kept up to date as utterances move."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -11,12 +11,17 @@ from dialact.inference.collapsed.layout import OPENS, Layout, utterance_slots, w
 from dialact.inference.xla import add, at, on_cpu, padded, put
 from dialact.models.counts import transition_counts, word_counts
 from dialact.models.data import Dialogues
+from dialact.models.errors import InputError
 from dialact.models.seating import Neighbours, Room, Scalar
+from dialact.models.transitions import START, by_context, row_of, rows_of
 
 Index = Int[Array, ""]
 
 UNSEATED = -1
 """The label of an utterance before the first seating reaches it."""
+
+MAX_STATES = 16_384
+"""The most slots of a sequential model, whose transition counts then take 2 GB a chain."""
 
 
 class Transitions(NamedTuple):
@@ -32,12 +37,12 @@ class Transitions(NamedTuple):
         The sum of each row of `outgoing`.
     """
 
-    outgoing: Float[Array, "1+context*slot slot"]
+    outgoing: Float[Array, "entry slot"]
     incoming: Float[Array, "context slot slot"]
-    totals: Float[Array, " 1+context*slot"]
+    totals: Float[Array, " entry"]
 
 
-class Tables(NamedTuple):
+class Partition(NamedTuple):
     """A partition and its counts, in a fixed number of slots. A mixture has no transitions.
 
     `weights` holds the HDP's global weight of each slot, which is 0 for an empty one, and then
@@ -61,33 +66,43 @@ class Tables(NamedTuple):
         """Whether a slot is free for a new cluster."""
         return self.num_clusters < self.capacity
 
+    def with_weights(self, weights: Any) -> "Partition":
+        """Hold the weights in NumPy, which a compiled call takes in faster than `device_put`."""
+        copy: Any = np.array(weights, np.float32)
+        return self._replace(weights=copy)
+
 
 def count(
     data: Dialogues,
     labels: Int[np.ndarray, " utterance"],
     weights: Float[np.ndarray, " slot+1"],
     sequential: bool,
-) -> Tables:
+) -> Partition:
     """Count a partition from scratch. The length of `weights` sets the capacity."""
     capacity = len(weights) - 1
+    if sequential and capacity > MAX_STATES:
+        raise InputError(
+            f"The sampler opened {MAX_STATES:,} states, the most that dialact holds: short "
+            "utterances are running away into states of their own. Fit fewer dialogues, or "
+            "use the model hdp-hmm."
+        )
     # Unseated utterances are counted in one more slot, which is then left out.
     slots = np.where(labels == UNSEATED, capacity, labels)
     sizes = np.bincount(slots, minlength=capacity + 1)[:-1].astype(np.float32)
     transitions = None
     if sequential:
         rows = transition_counts(data, slots, capacity + 1)[:, :-1].astype(np.float32)
-        square = rows[1:].reshape(-1, capacity + 1, capacity)[:, :-1]
-        outgoing = np.concatenate([rows[:1], *square])
-        incoming = square.transpose(0, 2, 1).copy()
+        outgoing = rows[rows_of(np.arange(capacity), data.num_contexts, capacity + 1)]
+        incoming = by_context(outgoing).transpose(0, 2, 1).copy()
         transitions = Transitions(*on_cpu((outgoing, incoming, outgoing.sum(axis=1))))
     arrays = {
         "labels": padded(labels.astype(np.int32), utterance_slots(data)),
         "words": with_totals(data, word_counts(data, slots, capacity + 1)[:, :-1], blank=0),
         "sizes": sizes,
         "num_clusters": np.float32(np.count_nonzero(sizes)),
-        "weights": weights.astype(np.float32),
     }
-    return Tables(**on_cpu(arrays), transitions=transitions)
+    held: Any = weights.astype(np.float32)
+    return Partition(**on_cpu(arrays), transitions=transitions, weights=held)
 
 
 class Place(NamedTuple):
@@ -100,7 +115,9 @@ class Place(NamedTuple):
 
     def entry_row(self, capacity: int) -> Index:
         """Return the row of `Transitions.outgoing` that leads into the utterance."""
-        return jnp.where(self.context == OPENS, 0, 1 + self.context * capacity + self.previous)
+        return jnp.where(
+            self.context == OPENS, START, row_of(self.context, self.previous, capacity)
+        )
 
 
 def place(layout: Layout, labels: Int[Array, " utterance"], i: Index) -> Place:
@@ -119,19 +136,19 @@ def one_hot(slot: Index, capacity: int) -> Float[Array, " slot"]:
     return (jnp.arange(capacity, dtype=jnp.int32) == slot).astype(jnp.float32)
 
 
-def room_without(tables: Tables, where: Place, old: Index) -> Room:
-    """Describe the tables as if the utterance at `where` had left slot `old`.
+def room_without(partition: Partition, where: Place, old: Index) -> Room:
+    """Describe the partition as if the utterance at `where` had left slot `old`.
 
     Its counts are subtracted on the fly, since most utterances go back to where they were.
     """
-    capacity = tables.capacity
+    capacity = partition.capacity
     own, seated = one_hot(old, capacity), old != UNSEATED
-    alone = seated & (at(tables.sizes, old) == 1)
-    room = Room(tables.sizes - own, tables.num_clusters - alone, None)
-    if tables.transitions is None:
+    alone = seated & (at(partition.sizes, old) == 1)
+    room = Room(partition.sizes - own, partition.num_clusters - alone, None)
+    if partition.transitions is None:
         return room
-    outgoing, incoming, totals = tables.transitions
-    row, first_leaving_row = where.entry_row(capacity), 1 + where.next_context * capacity
+    outgoing, incoming, totals = partition.transitions
+    row, first_leaving_row = where.entry_row(capacity), row_of(where.next_context, 0, capacity)
     has_next = where.next != UNSEATED
     is_previous, is_next = one_hot(where.previous, capacity), one_hot(where.next, capacity)
     same_row = is_previous * (where.context == where.next_context)
@@ -146,9 +163,9 @@ def room_without(tables: Tables, where: Place, old: Index) -> Room:
         is_next=is_next,
         same_row=same_row,
         has_next=has_next,
-        weights=tables.weights[:-1],
-        next_weight=at(tables.weights, where.next),
-        unused_weight=tables.weights[-1] + alone * at(tables.weights, old),
+        weights=partition.weights[:-1],
+        next_weight=at(partition.weights, where.next),
+        unused_weight=partition.weights[-1] + alone * at(partition.weights, old),
     )
     return room._replace(neighbours=neighbours)
 
@@ -170,27 +187,29 @@ def add_words(
 def _add_transitions(counts: Transitions, where: Place, slot: Index, sign: Scalar) -> Transitions:
     outgoing, incoming, totals = counts
     capacity = outgoing.shape[1]
-    entry_row, leaving_row = where.entry_row(capacity), 1 + where.next_context * capacity + slot
+    entry_row, leaving_row = where.entry_row(capacity), row_of(where.next_context, slot, capacity)
     leaves = sign * (where.next != UNSEATED)
     outgoing = add(add(outgoing, (entry_row, slot), sign), (leaving_row, where.next), leaves)
-    incoming = add(incoming, (where.context, slot, where.previous), sign * (entry_row > 0))
+    incoming = add(incoming, (where.context, slot, where.previous), sign * (entry_row != START))
     incoming = add(incoming, (where.next_context, where.next, slot), leaves)
     return Transitions(
         outgoing, incoming, add(add(totals, (entry_row,), sign), (leaving_row,), leaves)
     )
 
 
-def move(tables: Tables, layout: Layout, i: Index, where: Place, old: Index, new: Index) -> Tables:
+def move(
+    partition: Partition, layout: Layout, i: Index, where: Place, old: Index, new: Index
+) -> Partition:
     """Move utterance `i` between slots. The caller updates `num_clusters` and `weights`."""
     changes = (old, -jnp.float32(old != UNSEATED)), (new, jnp.float32(1))
-    sizes, transitions = tables.sizes, tables.transitions
+    sizes, transitions = partition.sizes, partition.transitions
     for slot, sign in changes:
         sizes = add(sizes, (slot,), sign)
         if transitions is not None:
             transitions = _add_transitions(transitions, where, slot, sign)
-    return tables._replace(
-        labels=put(tables.labels, (i,), new),
-        words=add_words(tables.words, layout, i, *changes),
+    return partition._replace(
+        labels=put(partition.labels, (i,), new),
+        words=add_words(partition.words, layout, i, *changes),
         sizes=sizes,
         transitions=transitions,
     )
