@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dialact.interrupts import must_unwind
-from dialact.models.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,15 +18,6 @@ if TYPE_CHECKING:
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def refuse_existing(*paths: PathLike, overwrite: bool) -> None:
-    """Raise unless each path is free or may be replaced. Call it before the work starts."""
-    for path in map(Path, paths):
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Give the name of a file.")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists. Pass --overwrite to replace it.")
 
 
 @contextmanager

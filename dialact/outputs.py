@@ -1,11 +1,11 @@
 """Which files a command may write: never one of its inputs, and never a part of a saved fit."""
 
-import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from dialact import readers
 from dialact.files import PathLike
 from dialact.models.errors import InputError
 
@@ -31,13 +31,12 @@ def check_output(*paths: PathLike, inputs: Iterable[PathLike | None] = (), overw
     overwrite
         Whether a file may be replaced that is neither an input nor a part of a fit.
     """
-    inputs = list(inputs)
+    refuse_inputs(paths, inputs)
     for path in map(Path, paths):
         check_writable(path)
         real = path.resolve()
         if real.name.lower() in (*RESULT_FILES, CHECKPOINT) and _holds_fit(real.parent):
             raise InputError(f"{path} is a part of the saved fit there. Choose another name.")
-        refuse_input(path, inputs)
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists. Pass --overwrite to replace it.")
 
@@ -51,23 +50,19 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write to {path.parent}: {existing} is not a writable folder.")
 
 
-def refuse_input(path: Path, inputs: Iterable[PathLike | None]) -> None:
-    """Raise if a file is one of the inputs under any name, or lies in a folder of them."""
-    if not path.exists():
-        return
-    for source in _matches(inputs):
-        around = path.resolve().parents if source.is_dir() else ()
-        if any(map(source.samefile, (path, *around))):
-            raise InputError(
-                f"{path} is among the inputs, so it is never replaced. Write elsewhere."
-            )
-
-
-def _matches(inputs: Iterable[PathLike | None]) -> Iterator[Path]:
-    for source in (Path(name).expanduser() for name in inputs if name):
-        # Path.glob takes no absolute pattern.
-        found = [source] if source.exists() else glob.glob(str(source), recursive=True)  # noqa: PTH207
-        yield from filter(Path.exists, map(Path, found))
+def refuse_inputs(paths: Iterable[PathLike], inputs: Iterable[PathLike | None]) -> None:
+    """Raise if any of these files is read from the `inputs`, under whatever name."""
+    existing = [path for path in map(Path, paths) if path.exists()]
+    for source in filter(None, inputs if existing else ()):
+        try:
+            files = [Path(source)] if Path(source).is_file() else readers.input_files(source)
+        except (InputError, OSError):
+            continue  # Reading it will say what is wrong.
+        for path in existing:
+            if any(map(path.samefile, files)):
+                raise InputError(
+                    f"{path} is among the inputs, so it is never replaced. Write elsewhere."
+                )
 
 
 def _holds_fit(folder: Path) -> bool:

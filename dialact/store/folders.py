@@ -15,7 +15,7 @@ from dialact.outputs import (
     RESULT_FILES,
     Report,
     check_writable,
-    refuse_input,
+    refuse_inputs,
 )
 from dialact.pipeline.grouping import EditedActs
 from dialact.pipeline.methods import Inference
@@ -40,7 +40,7 @@ def check_free(directory: PathLike, *, inputs: Sequence[PathLike] = (), overwrit
             raise InputError(
                 f"{folder} already holds {path.name}. Choose another folder, or pass --overwrite."
             )
-        refuse_input(path, inputs)
+    refuse_inputs((folder / name for name in RESULT_FILES), inputs)
 
 
 def write_result(fit: FitView, directory: PathLike, *, overwrite: bool, report: Report) -> None:

@@ -41,3 +41,10 @@ def test_any_other_file_is_replaced_only_when_asked():
         check_output("calls", overwrite=True)
     with pytest.raises(InputError, match="not a writable folder"):
         check_output("old.csv/new.csv", overwrite=True)
+
+
+def test_an_earlier_prediction_among_transcripts_is_no_input():
+    Path("calls/predicted.csv").write_text("dialogue,speaker,text,cluster,confidence\n1,A,hi,0,1\n")
+    check_output("calls/predicted.csv", inputs=["calls"], overwrite=True)
+    with pytest.raises(InputError, match="among the inputs"):
+        check_output("calls/predicted.csv", inputs=["calls/predicted.csv"], overwrite=True)
