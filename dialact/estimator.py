@@ -106,7 +106,7 @@ class DialogueActs(TransformerMixin, ClusterMixin, BaseEstimator):  # type: igno
     def predict(self, X: Any, groups: Any = None) -> Int[np.ndarray, " row"]:
         """Return the most probable act of each row of new dialogues."""
         prediction, rows = self._predict(X, groups)
-        return prediction.labels[rows]
+        return np.asarray(prediction.labels[rows])
 
     def transform(self, X: Any, groups: Any = None) -> Float[np.ndarray, "row act+1"]:
         """Return each row's probability of each act and, last, of one that the fit has not seen."""

@@ -1,14 +1,16 @@
 """The container of saved fits: a zip of NumPy arrays and one JSON manifest, with no pickle."""
 
+import io
 import json
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from isal import isal_zlib
 
 from dialact.files import replacing
 from dialact.models.errors import InputError
@@ -35,12 +37,22 @@ def write_archive(content: dict[str, Any], path: Path) -> None:
             if isinstance(value, np.generic):
                 return value.item()
             name = f"{len(archive.filelist)}.npy"
-            with archive.open(name, "w", force_zip64=True) as member:
+            with _new_member(archive, name) as member:
                 np.lib.format.write_array(member, value, allow_pickle=False)
             return {_ARRAY: name}
 
         manifest = {"format": "dialact", "version": FORMAT_VERSION, **content}
-        archive.writestr(_MANIFEST, json.dumps(manifest, default=stored))
+        text = json.dumps(manifest, default=stored, check_circular=False)
+        with _new_member(archive, _MANIFEST) as member:
+            member.write(text.encode("ascii"))
+
+
+def _new_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """Open a member that ISA-L compresses: to the same format as zlib, several times as fast."""
+    member = archive.open(name, "w", force_zip64=True)
+    # zipfile offers no choice of compressor. If it stops using this attribute, zlib does the work.
+    vars(member)["_compressor"] = isal_zlib.compressobj(1, wbits=-15)
+    return member
 
 
 @contextmanager
@@ -61,8 +73,6 @@ def read_archive(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _content(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
-    if (corrupt := archive.testzip()) is not None:
-        raise zipfile.BadZipFile(f"the checksum of {corrupt} is wrong")
     manifest = json.loads(archive.read(_MANIFEST))
     if manifest["version"] > FORMAT_VERSION:
         raise InputError(
@@ -77,7 +87,8 @@ def _content(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
             return value
         if _ARRAY not in value:
             return {name: restored(item) for name, item in value.items()}
-        with archive.open(value[_ARRAY]) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+        # Reading the member whole tests its checksum before NumPy trusts its header.
+        member = io.BytesIO(archive.read(value[_ARRAY]))
+        return np.lib.format.read_array(member, allow_pickle=False)
 
     return dict(restored(manifest))

@@ -65,8 +65,16 @@ def test_a_dataframes_other_columns_survive(tmp_path):
     loaded = dialact.load(tmp_path).assignments
     pd.testing.assert_series_equal(loaded["score"], table["score"])
     assert pd.to_datetime(loaded["day"]).tolist() == table["day"].tolist()
-    assert loaded["maybe"].tolist()[:2] == [1, None]
+    pd.testing.assert_series_equal(loaded["maybe"], table["maybe"])
     assert loaded.loc[0, ["input_cluster", "tags"]].tolist() == ["mine", "{'$array': 'x'}"]
+
+
+def test_a_saved_fit_is_an_ordinary_compressed_zip_file(saved):
+    with zipfile.ZipFile(saved / "fit.npz") as opened:
+        assert opened.testzip() is None
+        assert sum(member.file_size for member in opened.infolist()) > 2 * len(
+            contents(saved)["fit.npz"]
+        )
 
 
 def test_a_result_is_not_overwritten_unasked_and_is_refused_before_the_work(demo_fit, saved):

@@ -43,6 +43,29 @@ def test_any_text_keeps_its_row_and_gains_at_most_an_apostrophe(tmp_path_factory
         assert not cell.startswith(("=", "+", "@"))
 
 
+@pytest.mark.parametrize("names", [slice(None), ["missing"]])
+def test_a_csv_file_is_what_pandas_would_write(tmp_path, monkeypatch, names):
+    monkeypatch.setattr(tables, "_ROWS_AT_ONCE", 2)
+    days = pd.to_datetime(["2020-01-02 03:04", None, "2021-01-02 03:04"])
+    columns = {
+        'a "text", quoted': ["a,b", 'say "c"\n', "d\0e"],
+        "missing": pd.array([None, "", "x"], "string"),
+        "mixed": [1, True, [2.5, "a"]],
+        "integer": [-1, 2**62, 3],
+        "maybe": pd.array([1, None, 3], "Int64"),
+        "double": [0.1 + 0.2, np.nan, 1e-20],
+        "single": np.float32([0.1, np.inf, 1]),
+        "flag": [True, False, True],
+        "kind": pd.Categorical(["a", None, "b,"]),
+        "day": days,
+        "zoned": days.tz_localize("Asia/Tokyo"),
+    }
+    frame = pd.DataFrame(columns).loc[:, names]
+    write_table(frame, tmp_path / "out.csv")
+    expected = frame.to_csv(index=False, lineterminator="\r\n")
+    assert (tmp_path / "out.csv").read_bytes().decode() == expected
+
+
 @settings(derandomize=True, deadline=None, max_examples=20)
 @given(TEXTS)
 @example(["<r>a & b</r>", "_x0041_", "{=1+1}", "007", "https://example.org", "#N/A"])
