@@ -1,7 +1,7 @@
 """The words that tell acts apart, in a form that people can read."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -67,14 +67,20 @@ class Sample:
         quota = max(SAMPLE_SIZE // num_groups, MIN_QUOTA)
         rows = np.flatnonzero(np.random.default_rng(0).random(len(groups)) * sizes[groups] < quota)
         rows = rows[np.argsort(groups[rows], kind="stable")]
-        texts = corpus.table["text"].take(corpus.order[rows]).tolist()
-        if data is None or any(texts):
-            tokens = readable_words(texts)
-        else:
+        sample = cls.of_rows(corpus, rows, np.bincount(groups[rows], minlength=num_groups))
+        tokens = sample.tokens
+        if data is not None and not any(sample.texts):
             columns = [f"#{word}" for word in range(data.num_words)]
             tokens = Tokens(data.tokens, data.offsets, columns).take(rows)
-        bounds = offsets_of(np.bincount(groups[rows], minlength=num_groups))
-        return cls(rows, bounds, sizes, texts, tokens)
+        return replace(sample, sizes=sizes, tokens=tokens)
+
+    @classmethod
+    def of_rows(
+        cls, corpus: Corpus, rows: Int[np.ndarray, " row"], sizes: Int[np.ndarray, " group"]
+    ) -> Self:
+        """Read all of these utterances, which are groups of the given sizes end to end."""
+        texts = corpus.table["text"].take(corpus.order[rows]).tolist()
+        return cls(rows, offsets_of(sizes), sizes, texts, readable_words(texts))
 
     @cached_property
     def contains(self) -> sparse.csr_array:

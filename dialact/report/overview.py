@@ -12,6 +12,17 @@ TRUST = {
     "poor": "Do not rely on this",
 }
 
+MAX_TREE_STATES = 500
+"""A tree over more states is slow to build, and says little once it is folded to fit a page."""
+
+MOSTLY_TAUGHT = 0.9
+"""If this share of the rows takes a taught label, the discovered acts hardly matter."""
+
+_SHRINKS = (
+    "Mistakes shrink the differences between groups of dialogues, so audit some random rows "
+    "before you compare."
+)
+
 _FAULTS = {
     "too_short": "The run was too short to tell whether these {noun}s would come out again.",
     "truncated": "The fit ran out of room, so there may be more {noun}s than it could hold.",
@@ -33,18 +44,40 @@ def kind_of_run(fit: FitView) -> Literal["chains", "approximation", "starts"]:
     return "approximation" if fit.diagnosis.target == "approximation" else "chains"
 
 
+def is_merged(fit: FitView) -> bool:
+    """Tell whether states were merged into fewer acts."""
+    return fit.grouping.num_acts < fit.num_states
+
+
 def noun_of(fit: FitView) -> str:
     """Return what the groups of utterances are called."""
-    return "act" if fit.num_acts < fit.num_states or fit.settings.model == "acts" else "cluster"
+    return "act" if is_merged(fit) or fit.taught or fit.settings.model == "acts" else "cluster"
+
+
+def verdict(fit: FitView) -> tuple[str, str]:
+    """Return the tone and the words of the verdict. Taught labels stand on their own accuracy."""
+    if fit.accuracy and fit.accuracy.coverage >= MOSTLY_TAUGHT:
+        return "caution", "Taught by example"
+    return fit.diagnosis.trust, TRUST[fit.diagnosis.trust]
 
 
 def reliance(fit: FitView) -> list[str]:
     """Say whether the grouping would come out again, how sure it is, and what its number means."""
-    diagnosis, noun = fit.diagnosis, noun_of(fit)
-    stopped = ["The run was stopped before its end."] * fit.interrupted
+    diagnosis, noun, accuracy = fit.diagnosis, noun_of(fit), fit.accuracy
+    first = [str(accuracy)] * bool(accuracy)
+    if accuracy and accuracy.coverage >= MOSTLY_TAUGHT:
+        return [*first, *_doubt(fit, noun), _SHRINKS]
+    first += ["The run was stopped before its end."] * fit.interrupted
     if fault := _FAULTS.get(diagnosis.status):
-        return [*stopped, fault.format(noun=noun), *diagnosis.advice]
-    return [*stopped, _grouping(fit, noun), *_doubt(fit, noun), _number(fit, noun)]
+        return [*first, fault.format(noun=noun), *diagnosis.advice]
+    return [*first, _grouping(fit, noun), *_doubt(fit, noun), _number(fit, noun)]
+
+
+def other_levels(fit: FitView) -> list[int]:
+    """Return the other numbers of acts at which the tree is stable."""
+    if fit.num_states > MAX_TREE_STATES or fit.settings.model != "acts":
+        return []
+    return [level for level in fit.levels if level != fit.grouping.num_acts]
 
 
 def _grouping(fit: FitView, noun: str) -> str:
@@ -63,6 +96,9 @@ def _doubt(fit: FitView, noun: str) -> list[str]:
 
 def _number(fit: FitView, noun: str) -> str:
     diagnosis, run = fit.diagnosis, kind_of_run(fit)
+    if levels := other_levels(fit):
+        numbers = " or ".join(map(str, levels))
+        return f"Their number is a level of detail: this fit also divides well into {numbers} acts."
     if noun == "act":
         return "Their number is a level of detail: acts can be merged or split without a new fit."
     if run == "starts":

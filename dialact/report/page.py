@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import Counter
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,17 +13,14 @@ from dialact.pipeline.view import FitView
 from dialact.plots.acts import label_table, largest_part
 from dialact.plots.flow import draw_flow
 from dialact.plots.tree import MAX_LEAVES, draw_tree
+from dialact.report import overview
 from dialact.report.chains import draw_numbers, draw_traces
-from dialact.report.overview import TRUST, kind_of_run, noun_of, reliance
 from dialact.report.templating import asset, fill
 from dialact.report.transcripts import pack
 from dialact.report.without_text import WithoutText
 
 MAX_ACTS, MAX_LABELS = 60, 40
 """How many of each the page describes. The transcripts have every act."""
-
-MAX_TREE_STATES = 500
-"""A tree over more states is slow to build, and says little once it is folded to fit a page."""
 
 NO_TEXT_MARK = '<meta name="dialact" content="no-text">'
 
@@ -37,9 +35,9 @@ def render(fit: FitView, *, text: bool = True) -> str:
     """
     if not text:
         fit = cast(FitView, WithoutText(fit))
-    acts, run = fit.acts[:MAX_ACTS], kind_of_run(fit)
+    acts, run = fit.acts[:MAX_ACTS], overview.kind_of_run(fit)
     has_transcripts = any(act.typical for act in fit.acts)
-    has_tree = 1 < fit.num_states <= MAX_TREE_STATES
+    has_tree = 1 < fit.num_states <= overview.MAX_TREE_STATES
     script = asset("transcripts.js")
     return fill(
         "report.html",
@@ -51,7 +49,10 @@ def render(fit: FitView, *, text: bool = True) -> str:
         japanese=is_japanese("".join(example for act in acts for example in act.typical)),
         acts=acts,
         run=run,
-        reliance=reliance(fit),
+        verdict=overview.verdict(fit),
+        levels=overview.other_levels(fit),
+        taught=Counter(fit.labels[list(fit.taught)].tolist()),
+        reliance=overview.reliance(fit),
         flow=draw_flow(fit),
         tree=draw_tree(fit, with_words=text) if has_tree else None,
         tree_leaves=MAX_LEAVES,
@@ -88,9 +89,9 @@ def _shared(fit: FitView) -> dict[str, Any]:
     return {
         "fit": fit,
         "diagnosis": fit.diagnosis,
-        "trust": TRUST[fit.diagnosis.trust],
-        "merged": fit.num_acts < fit.num_states,
-        "noun": noun_of(fit),
+        "trust": overview.TRUST[fit.diagnosis.trust],
+        "merged": overview.is_merged(fit),
+        "noun": overview.noun_of(fit),
         "score_names": SCORE_NAMES,
     }
 

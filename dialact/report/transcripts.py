@@ -49,6 +49,7 @@ def pack(fit: FitView) -> Transcripts:
             "actTitles": [act.title for act in fit.acts],
             "actColours": list(map(act_colour, range(fit.num_acts))),
             "confidence": np.floor(100 * fit.confidence[rows] + 1e-4).astype(int).tolist(),
+            "taught": np.flatnonzero(np.isin(rows, list(fit.taught))).tolist(),
             "doubtful": 100 * DOUBTFUL,
         }
         text = json.dumps(columns, ensure_ascii=False, separators=(",", ":"))

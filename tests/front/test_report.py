@@ -41,6 +41,21 @@ def test_only_a_sampler_has_the_words_of_one(status):
     assert bool(found) == (status == "converged")
 
 
+def test_a_taught_report_leads_with_the_labels_and_their_accuracy(demo_fit):
+    labels = demo_fit.corpus.table["act"][::30]
+    fit = demo_fit.teach(labels, only_taught=True)
+    header, rest = words_of(render(fit)).split("The acts", 1)
+    assert str(fit.accuracy) in header
+    assert "Separate runs" not in header
+    assert f"Taught{(labels == fit.names[0]).sum()} rows" in rest
+    assert len(unpacked(fit)["taught"]) == len(labels)
+
+
+def test_the_report_offers_the_other_stable_levels(demo_fit):
+    other = next(level for level in demo_fit.levels if level != demo_fit.num_acts)
+    assert f"--cut {other}" in render(demo_fit)
+
+
 def private_fit():
     texts = ["Morning Zoltan", "Is it raining?", "Buckets", "Goodnight Priyanka"] * 30
     table = table_of(texts, 12).assign(

@@ -4,6 +4,7 @@ from browser import BROWSERS, launch
 from made_up_fits import AWKWARD, awkward_fit, settled_fit, table_of
 from selenium.webdriver.common.keys import Keys
 
+from dialact.contrast import contrast
 from dialact.report import render
 
 
@@ -107,6 +108,14 @@ def test_users_text_stays_text(open_page):
     for query in (r"$\frac{", "ありがとう", "＄５"):
         page.fill("#query", query)
         assert status(page) == "30 utterances"
+
+
+def test_a_contrast_fits_a_phone_and_keeps_text_as_text(open_page):
+    result = contrast(awkward_fit(), "speaker")
+    page = open_page(result.to_html())
+    assert AWKWARD[1][:40] in " ".join(page.texts(".groups .group"))
+    assert (page.all("script"), page.all("img")) == ([], [])
+    assert not page.overflows(360)
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,7 @@ async function unpack() {
 
 const data = await unpack();
 const size = data.texts.length;
+const taught = new Set(data.taught);
 
 // A page of reading is a dialogue, or a stretch of a long one.
 const stretches = data.starts.flatMap((start, dialogue) => {
@@ -76,7 +77,7 @@ function line(row, ...extras) {
   const text = element("span", "text", ...highlighted(data.texts[row]));
   text.dir = "auto";
   const speaker = element("bdi", "speaker", data.speakerNames[data.speakers[row]]);
-  const hint = element("bdi", "hint", data.actTitles[act].slice(data.actNames[act].length));
+  const hint = element("bdi", "hint", taught.has(row) ? "✓ your label" : data.actTitles[act].slice(data.actNames[act].length));
   const item = element("li", "", badge, speaker, text, hint, ...extras);
   item.style.setProperty("--act", data.actColours[act]);
   return item;
