@@ -15,7 +15,7 @@ from dialact.evaluation import metrics
 from dialact.evaluation.convergence.agreement import act_agreement
 from dialact.evaluation.convergence.diagnosis import Diagnosis, diagnose
 from dialact.evaluation.datatree import to_datatree
-from dialact.evaluation.partitions import PartitionSummary, confidence
+from dialact.evaluation.partitions import PartitionSummary
 from dialact.features import Encoder
 from dialact.files import PathLike
 from dialact.inference.act_tree import ActTree, build_tree
@@ -23,15 +23,19 @@ from dialact.inference.draws import Draws
 from dialact.inference.running.executors import ExecutorLike
 from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
+from dialact.outputs import Report
+from dialact.pipeline.enlarging import enlarged
 from dialact.pipeline.grouping import ActKey, EditedActs, Grouping, Groups, pinned_names
 from dialact.pipeline.lesson import Labels, Lesson, labels_by_row
 from dialact.pipeline.methods import Execution, Inference, infer, lengthened
-from dialact.pipeline.prediction import Prediction, assignment_table, predict_discovered, read_new
+from dialact.pipeline.outcome import agreement_of, solution_of_side
+from dialact.pipeline.prediction import NewDialogues, Prediction, assignment_table, read_new
 from dialact.pipeline.problem import Problem
 from dialact.pipeline.settings import Settings, whole_number
 from dialact.pipeline.solution import Solution
 from dialact.pipeline.summary import Summary, counted, summarise_fit
 from dialact.pipeline.tagging import NO_LABEL, Accuracy, Acts, Tagging
+from dialact.pipeline.updating import absorb, carried_over
 from dialact.pipeline.votes import fitted_votes
 from dialact.store import folders
 from dialact.teaching.questions import suggest
@@ -84,20 +88,20 @@ class Fit:
     @classmethod
     def of(cls, problem: Problem, inference: Inference, edited: EditedActs | None = None) -> Self:
         """Sum up a method's draws. After a longer run, the acts that a user `edited` are kept."""
-        solution = Solution.of(problem, inference)
-        states, tree = solution.partition.labels, solution.tree
+        solution = solution_of_side(problem, inference)
+        states, tree, pins = solution.partition.labels, solution.tree, problem.side.data.pins
         if edited is not None:
-            grouping = edited.regroup(states, problem.data.pins)
+            grouping = edited.regroup(states, pins)
         else:
             groups = tree.cut(tree.num_acts) if tree else np.arange(states.max() + 1)
-            names = pinned_names(groups[states], problem.data.pins, problem.pin_names)
+            names = pinned_names(groups[states], pins, problem.pin_names)
             grouping = Grouping.by_size(groups, states, names, edited=False)
-        return cls(problem, solution, grouping, _agreement(problem, solution, grouping))._tagged()
+        return cls(problem, solution, grouping, agreement_of(problem, solution, grouping))._tagged()
 
     @property
     def corpus(self) -> Corpus:
-        """The utterances that were fitted."""
-        return self.problem.corpus
+        """The utterances that were fitted: with `speakers`, only theirs."""
+        return self.problem.side.corpus
 
     @property
     def encoder(self) -> Encoder | None:
@@ -107,7 +111,7 @@ class Fit:
     @property
     def data(self) -> Dialogues:
         """The arrays that the model saw."""
-        return self.problem.data
+        return self.problem.side.data
 
     @property
     def settings(self) -> Settings:
@@ -129,10 +133,10 @@ class Fit:
         """What was left out of the input, or decided for the user."""
         return self.corpus.notes + (self.encoder.notes if self.encoder else ())
 
-    @property
+    @cached_property
     def draws(self) -> Draws:
         """Every sweep's statistics, and the kept partitions."""
-        return self.solution.draws
+        return self.problem.side.draws(self.solution.draws)
 
     @cached_property
     def idata(self) -> "DataTree":
@@ -302,11 +306,11 @@ class Fit:
         They are cut into utterances as the fit's own were. Pass their `vectors` if the fit was
         taught with vectors of your own.
         """
-        corpus, encoded = read_new(self, data, dialogue_lengths, read_options)
+        new = NewDialogues.read(self, data, dialogue_lengths, read_options)
         if self.tagging is None:
-            return predict_discovered(self, corpus, encoded)
-        vectors = vectors_for(self.problem.lesson, corpus, vectors)
-        return Tagger(self).predict(self._acts, corpus, encoded, vectors)
+            return new.predict()
+        vectors = vectors_for(self.problem.lesson, new.side.corpus, vectors)
+        return Tagger(self).predict(self._acts, new, vectors)
 
     def rows_of(self, *acts: ActKey) -> Int[np.ndarray, " row"]:
         """Return the rows that have any of these acts, given by number or name."""
@@ -402,7 +406,40 @@ class Fit:
         inference = infer(problem, self.solution.inference, Execution(executor, progress))
         return self.of(problem, inference, self.edited_acts)
 
-    def save(self, directory: PathLike, *, overwrite: bool = False, report: bool = True) -> None:
+    def update(
+        self,
+        data: Any,
+        *,
+        vectors: Any = None,
+        dialogue_lengths: Sequence[int] | None = None,
+        executor: ExecutorLike = None,
+        progress: bool = True,
+        **read_options: Any,
+    ) -> Self:
+        """Add dialogues, and sample again with the same settings. See `new_acts` for what is new.
+
+        The present rows come first, and keep their acts. Every act keeps its number and name, and
+        every taught row its label. The arguments are those of `predict` and of `dialact.fit`.
+        """
+        new = read_new(self, data, dialogue_lengths, read_options)
+        problem = enlarged(self, *new, lambda side: vectors_for(self.problem.lesson, side, vectors))
+        solution, grouping = absorb(
+            self, problem, infer(problem, None, Execution(executor, progress))
+        )
+        fit = type(self)(problem, solution, grouping, agreement_of(problem, solution, grouping))
+        if self.tagging is None:
+            return fit
+        free, forced = Tagger(fit).tag(), Tagger(fit, only_taught=True).tag()
+        return replace(fit, tagging=carried_over(self, fit, free, forced))
+
+    @property
+    def new_acts(self) -> tuple[int, ...]:
+        """The acts that only the dialogues of the latest `update` have."""
+        if not (num_earlier := self.problem.num_earlier):
+            return ()
+        return tuple(np.setdiff1d(self.labels, self.labels[:num_earlier]).tolist())
+
+    def save(self, directory: PathLike, *, overwrite: bool = False, report: Report = True) -> None:
         """Write the fit and its outputs to a folder, which `dialact.load` opens again."""
         folders.write_result(self, directory, overwrite=overwrite, report=report)
 
@@ -428,18 +465,8 @@ class Fit:
         return notebook_html(self)
 
     def _with(self, grouping: Grouping) -> Self:
-        agreement = _agreement(self.problem, self.solution, grouping)
+        agreement = agreement_of(self.problem, self.solution, grouping)
         return replace(self, grouping=grouping, agreement=agreement)
 
     def _tagged(self) -> Self:
         return replace(self, tagging=Tagger(self).tag() if self.problem.lesson.labels else None)
-
-
-def _agreement(
-    problem: Problem, solution: Solution, grouping: Grouping
-) -> Float[np.ndarray, " utterance"]:
-    """Return the share of the draws that agree with each utterance's act, in input order."""
-    shares, states = solution.partition.confidence, solution.partition.labels
-    if grouping.num_acts < len(grouping.act_of_state):
-        shares = confidence(solution.draws.partitions, grouping.act_of_state[states])
-    return problem.corpus.in_input_order(shares)

@@ -1,8 +1,9 @@
 """Acts for new dialogues, and the table of assignments that fits and predictions share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from dialact.corpus import Corpus
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 from dialact.pipeline import votes
+from dialact.pipeline.novelty import foreignness
 from dialact.pipeline.problem import read_source
+from dialact.pipeline.sides import Side
 from dialact.pipeline.view import FitView
 
 
@@ -80,36 +83,67 @@ def assignment_table(
     return table
 
 
+@dataclass(frozen=True, eq=False)
+class NewDialogues:
+    """Dialogues that were read, cut and encoded as a fit's own were.
+
+    Attributes
+    ----------
+    side
+        Those of their utterances whose acts are wanted.
+    """
+
+    fit: FitView
+    corpus: Corpus
+    data: Dialogues
+    side: Side
+
+    @classmethod
+    def read(
+        cls, fit: FitView, source: Any, lengths: Sequence[int] | None, options: Mapping[str, Any]
+    ) -> Self:
+        """Read any input that `dialact.fit` takes."""
+        corpus, data = read_new(fit, source, lengths, options)
+        if data is None:
+            assert fit.encoder is not None
+            data = fit.encoder.encode(corpus)
+        return cls(fit, corpus, data, Side.of(corpus, data, fit.problem.speakers))
+
+    def by_draw(self) -> Iterator[Float[np.ndarray, "utterance cluster"]]:
+        """Yield the `cluster_probabilities` under each of the `chosen_draws`."""
+        return votes.cluster_probabilities(self.fit, votes.chosen_draws(self.fit), self.data)
+
+    @cached_property
+    def familiarity(self) -> Float[np.ndarray, "utterance 1"]:
+        """The probability that each of the side's utterances is like the corpus, in input order."""
+        foreign = foreignness(self.fit.corpus, self.side.corpus)
+        return self.side.corpus.in_input_order(1 - foreign.astype(np.float32))[:, None]
+
+    def predict(
+        self, by_draw: Iterable[Float[np.ndarray, "utterance cluster"]] | None = None
+    ) -> Prediction:
+        """Weigh the discovered acts. Pass `by_draw` if it is at hand already."""
+        fit, corpus = self.fit, self.side.corpus
+        draws = votes.chosen_draws(fit)[:, fit.problem.side.places]
+        acts, num_acts = fit.act_of_state[fit.states], fit.grouping.num_acts
+        shares = np.zeros((len(corpus), num_acts), np.float32)
+        for draw, clusters in zip(draws, by_draw or self.by_draw(), strict=True):
+            ballots = votes.one_hot(votes.majorities(draw, acts, clusters.shape[1]), num_acts)
+            shares += clusters[self.side.places] @ ballots / len(draws)
+        labels = shares.argmax(axis=1).astype(np.int32)
+        if fit.settings.model == "kmeans":
+            labels = fit.act_of_state[votes.nearest_centroids(fit.data, fit.states, self.side.data)]
+        shares = corpus.in_input_order(shares) * self.familiarity
+        return Prediction(corpus, fit.grouping.names, corpus.in_input_order(labels), shares)
+
+
 def read_new(
     fit: FitView, source: Any, dialogue_lengths: Sequence[int] | None, options: Mapping[str, Any]
-) -> tuple[Corpus, Dialogues]:
-    """Read, cut and encode new dialogues as the fit's own were."""
-    corpus, data = read_source(source, dialogue_lengths, options, like=fit.corpus)
-    if data is None:
-        if fit.encoder is None:
-            raise InputError("This fit was made from counts, so it takes counts and not text.")
-        return corpus, fit.encoder.encode(corpus)
-    if data.num_words != fit.data.num_words:
+) -> tuple[Corpus, Dialogues | None]:
+    """Do `read_source`, and check that the fit can take what comes of it."""
+    corpus, data = read_source(source, dialogue_lengths, options, like=fit.problem.corpus)
+    if data is None and fit.encoder is None:
+        raise InputError("This fit was made from counts, so it takes counts and not text.")
+    if data is not None and data.num_words != fit.data.num_words:
         raise InputError(f"The counts have {data.num_words} columns, not {fit.data.num_words}.")
     return corpus, data
-
-
-def predict_discovered(
-    fit: FitView,
-    corpus: Corpus,
-    data: Dialogues,
-    by_draw: Iterable[Float[np.ndarray, "utterance cluster"]] | None = None,
-) -> Prediction:
-    """Weigh the discovered acts. `by_draw` are the `cluster_probabilities`, if already at hand."""
-    draws, acts = votes.chosen_draws(fit), fit.act_of_state[fit.states]
-    shares = np.zeros((len(corpus), fit.grouping.num_acts), np.float32)
-    by_draw = by_draw or votes.cluster_probabilities(fit, draws, data)
-    for draw, clusters in zip(draws, by_draw, strict=True):
-        shares += clusters @ votes.one_hot(votes.majorities(draw, acts), shares.shape[1])
-    labels = shares.argmax(axis=1).astype(np.int32)
-    if fit.settings.model == "kmeans":
-        labels = fit.act_of_state[votes.nearest_centroids(fit.data, fit.states, data)]
-    shares /= len(draws)
-    return Prediction(
-        corpus, fit.grouping.names, corpus.in_input_order(labels), corpus.in_input_order(shares)
-    )

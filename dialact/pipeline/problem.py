@@ -18,6 +18,7 @@ from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
 from dialact.pipeline.lesson import Labels, Lesson, labels_by_row
 from dialact.pipeline.settings import Settings
+from dialact.pipeline.sides import Side, checked_speakers, rows_of_speakers
 from dialact.readers import as_corpus, read_like
 
 Pins: TypeAlias = Labels
@@ -40,6 +41,10 @@ class Problem:
         `Dialogues` that were built by hand, and fits saved in format 1, bring with them.
     lesson
         The labels that were taught. They have no part in the draws.
+    speakers
+        Those whose acts are wanted, if not everyone's.
+    num_earlier
+        How many of the side's rows were there before the latest update, if there was one.
     """
 
     corpus: Corpus
@@ -49,20 +54,27 @@ class Problem:
     model: Model | None
     pin_names: tuple[str, ...] = ()
     lesson: Lesson = field(default_factory=Lesson)
+    speakers: tuple[str, ...] = ()
+    num_earlier: int = 0
+
+    @cached_property
+    def side(self) -> Side:
+        """The utterances whose acts are wanted. Results, and the lesson's rows, are of these."""
+        return Side.of(self.corpus, self.data, self.speakers)
 
     @property
     def is_taught(self) -> Bool[np.ndarray, " utterance"]:
         """Whether the fit was told each row's label, by teaching or a pin; in input order."""
-        is_taught = self.corpus.in_input_order(self.data.pins != FREE)
+        is_taught = self.side.corpus.in_input_order(self.side.data.pins != FREE)
         is_taught[self.lesson.rows] = True
         return is_taught
 
     @cached_property
     def reference(self) -> Int[np.ndarray, " utterance"] | None:
         """The label codes to score against, in input order: -1 where missing or taught."""
-        if self.corpus.reference is None:
+        if (reference := self.side.corpus.reference) is None:
             return None
-        reference = np.where(self.is_taught, MISSING, self.corpus.reference)
+        reference = np.where(self.is_taught, MISSING, reference)
         return reference if np.any(reference != MISSING) else None
 
     @property
@@ -88,19 +100,24 @@ def pose(
     pins: Pins | None,
     dialogue_lengths: Sequence[int] | None,
     read_options: Mapping[str, Any],
+    speakers: str | Sequence[str] | None = None,
 ) -> Problem:
     """Read and encode the input. Labels get in through `pins` alone."""
     corpus, data = read_source(source, dialogue_lengths, read_options)
-    encoder = None
+    speakers, encoder = checked_speakers(corpus, speakers), None
     if data is None:
         encoder, data = learn_encoder(corpus, features)
     pin_names = tuple(f"pin {pin}" for pin in range(data.pins.max() + 1))
-    lesson = Lesson().adding({} if pins is None else labels_by_row(corpus, pins))
+    labels = {} if pins is None else labels_by_row(corpus, pins)
+    if speakers:
+        rows = rows_of_speakers(corpus, speakers).tolist()
+        labels = {own: labels[row] for own, row in enumerate(rows) if row in labels}
+    lesson = Lesson().adding(labels)
     if pins is not None and not lesson.labels:
         raise InputError("There is nothing to pin: no row has a label.")
     model = settings.build_model(data.num_utterances)
     posterior = model if isinstance(model, Model) else None
-    return Problem(corpus, encoder, data, settings, posterior, pin_names, lesson)
+    return Problem(corpus, encoder, data, settings, posterior, pin_names, lesson, speakers)
 
 
 def is_counts(source: Any) -> bool:

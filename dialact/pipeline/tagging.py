@@ -61,7 +61,7 @@ class Tagging:
     confidence
         The probability that a row's choice is the label that the user would give it.
     accuracy
-        None if no untaught row took a label.
+        None while there are too few examples to tell.
     """
 
     names: tuple[str, ...]

@@ -28,8 +28,8 @@ _CROOK_STAND_IN = MODELS["dpmm"].fixed(concentration=1.0, smoothing=0.01)
 
 
 def chosen_draws(fit: FitView) -> Int[np.ndarray, "draw utterance"]:
-    """Return a few partitions, spread evenly over the chains and their sweeps."""
-    draws = fit.draws.partitions.reshape(-1, len(fit.corpus))
+    """Return a few partitions, spread evenly over the chains. They seat every speaker."""
+    draws = fit.solution.draws.partitions.reshape(-1, len(fit.problem.corpus))
     count = np.clip(MAX_CLUSTERS // (int(draws.max()) + 1), 1, min(NUM_DRAWS, len(draws)))
     return np.asarray(draws[((np.arange(count) + 0.5) * len(draws) / count).astype(int)], np.int32)
 
@@ -43,10 +43,12 @@ def one_hot(codes: Int[np.ndarray, " row"], width: int | None = None) -> sparse.
 
 
 def majorities(
-    draw: Int[np.ndarray, " utterance"], acts: Int[np.ndarray, " utterance"]
+    draw: Int[np.ndarray, " utterance"], acts: Int[np.ndarray, " utterance"], width: int = 0
 ) -> Int[np.ndarray, " cluster"]:
-    """Return the act that each cluster of a draw votes for."""
-    return np.asarray(contingency(draw, acts).argmax(axis=1))
+    """Return the act that each cluster of a draw votes for, or -1 if no member has an act."""
+    table = contingency(draw, acts)
+    best = np.where(table.sum(axis=1) > 0, table.argmax(axis=1), -1)
+    return np.pad(best, (0, max(width - len(best), 0)), constant_values=-1)
 
 
 def fitted_votes(
@@ -76,10 +78,11 @@ def cluster_probabilities(
 
     What a row lacks of 1 is the probability of a cluster that the draw does not have.
     """
-    new = replace(new, views=fit.data.views)
+    data = fit.problem.data
+    new = replace(new, views=data.views)
     if fit.settings.model == "kmeans":
         for draw in draws:
-            yield one_hot(nearest_centroids(fit.data, draw, new), int(draw.max()) + 1).toarray()
+            yield one_hot(nearest_centroids(data, draw, new), int(draw.max()) + 1).toarray()
         return
     from dialact.inference.hmm.sharding import ShardedData
     from dialact.inference.predict import posterior_mean
@@ -89,7 +92,7 @@ def cluster_probabilities(
     num_states = int(draws.max()) + 2
     sharded = ShardedData(new, model.sequential, num_states)
     for draw in draws:
-        mean = posterior_mean(model, fit.data, draw, means, new.num_contexts, num_states)
+        mean = posterior_mean(model, data, draw, means, new.num_contexts, num_states)
         tempered = mean._replace(log_words=model.power * mean.log_words)
         yield sharded.marginals(tempered)[:, : draw.max() + 1]
 

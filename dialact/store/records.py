@@ -52,6 +52,8 @@ def progress_record(
         **choices_record(problem.settings, problem.model),
         "pin_names": problem.pin_names,
         "lesson": fields_of(problem.lesson),
+        "speakers": problem.speakers,
+        "num_earlier": problem.num_earlier,
         **inference_record(inference),
         "edited": edited and fields_of(edited),
     }
@@ -68,6 +70,8 @@ def read_progress(record: Record) -> tuple[Problem, Inference, EditedActs | None
         model=model,
         pin_names=tuple(record["pin_names"]),
         lesson=_lesson(record.get("lesson", {"labels": {}})),
+        speakers=tuple(record.get("speakers", ())),
+        num_earlier=record.get("num_earlier", 0),
     )
     inference = read_inference(record)
     edited = record["edited"]

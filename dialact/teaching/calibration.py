@@ -1,9 +1,9 @@
 """From the regression's scores to probabilities, and to an estimate of the accuracy.
 
-Label ``c`` has a probability in proportion to ``exp(β f_c)``, and a label that has not been taught
-yet to ``exp(β f₀)``. The two parameters are learned from how each example would have been tagged
-without its own label. The rows that are asked about are the hard ones, so the share of them that
-is right would understate the accuracy. How often a given score is right carries over to the rest.
+Whether the best label is right is a logistic regression on its score, and on its lead over the
+next. That is learned from how each example would have been tagged without its own label. The rows
+that are asked about are the hard ones, so the share of them that is right would understate the
+accuracy. How often a given score is right does carry over to the rest.
 """
 
 from dataclasses import dataclass
@@ -11,67 +11,90 @@ from typing import Self
 
 import numpy as np
 from jaxtyping import Float, Int
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logit, softmax
 
-SHARPNESS, SHARPNESS_SPREAD = 6.0, 0.25
-"""The median of ``β`` before any label, and the standard deviation of its logarithm."""
+PRIOR_MEAN = np.array([-0.55, 1.8, 3.6])
+PRIOR_SPREAD = np.array([0.2, 0.7, 0.7])
+"""The coefficients of `_predictors` differ little from one corpus and scheme to another."""
 
-UNTAUGHT, UNTAUGHT_SPREAD = 0.1, 0.2
-"""The same for ``f₀`` itself."""
+MISFIT = 0.15
+"""The standard deviation, in log odds, of what carrying over from the examples gets wrong."""
 
-MAX_EXAMPLES = 1000
-_GRID = np.linspace(-4, 4, 25)
+SHARPNESS = 8.0
+"""If the best label is wrong, the odds between two others are e to this times their scores' gap."""
+
+_TYPICAL_SCORE, _NEWTON_STEPS, _Z_90 = 0.4, 10, 1.645
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The posterior of ``β`` and ``f₀`` on a grid."""
+    """Laplace's approximation to the posterior of the logistic regression.
 
-    sharpness: Float[np.ndarray, " beta"]
-    untaught: Float[np.ndarray, " f0"]
-    posterior: Float[np.ndarray, "beta f0"]
+    Attributes
+    ----------
+    untaught
+        The share of errors in which the right label has not been taught yet. As in Good and
+        Turing's estimate, those are the labels with a single example.
+    """
+
+    coefficients: Float[np.ndarray, " 3"]
+    covariance: Float[np.ndarray, "3 3"]
+    untaught: float
 
     @classmethod
     def of(
         cls, held_out: Float[np.ndarray, "example label"], labels: Int[np.ndarray, " example"]
     ) -> Self:
         """Learn from each example's scores when it is left out, and its label."""
-        sharpness = SHARPNESS * np.exp(SHARPNESS_SPREAD * _GRID)
-        untaught = UNTAUGHT + UNTAUGHT_SPREAD * _GRID
-        rows = np.random.default_rng(0).permutation(len(labels))[:MAX_EXAMPLES]
-        is_only_example, labels = np.bincount(labels)[labels[rows]] == 1, labels[rows]
-        scores = held_out[rows]
-        own = np.where(
-            is_only_example[:, None], untaught, scores[np.arange(len(rows)), labels, None]
-        )
-        log_likelihood = sharpness[:, None] * own.sum(axis=0)
-        log_likelihood -= _log_normalisers(scores, sharpness, untaught).sum(axis=0)
-        log_prior = -(_GRID[:, None] ** 2 + _GRID**2) / 2
-        return cls(sharpness, untaught, softmax(log_likelihood + log_prior))
+        predictors, is_right = _predictors(held_out), held_out.argmax(axis=1) == labels
+        coefficients = PRIOR_MEAN
+        for _ in range(_NEWTON_STEPS):
+            chance = expit(predictors @ coefficients)
+            gradient = predictors.T @ (is_right - chance)
+            gradient -= (coefficients - PRIOR_MEAN) / PRIOR_SPREAD**2
+            curvature = (predictors.T * chance * (1 - chance)) @ predictors
+            covariance = np.linalg.inv(curvature + np.diag(PRIOR_SPREAD**-2))
+            coefficients = coefficients + np.clip(covariance @ gradient, -1, 1)
+        num_single = np.count_nonzero(np.bincount(labels) == 1)
+        return cls(coefficients, covariance, min(1, (num_single + 0.5) / (sum(~is_right) + 1)))
+
+    def confidence(self, scores: Float[np.ndarray, "row label"]) -> Float[np.ndarray, " row"]:
+        """Return the probability that each row's best label is right."""
+        return np.asarray(expit(_predictors(scores) @ self.coefficients), np.float32)
 
     def probabilities(
-        self, scores: Float[np.ndarray, "row label"]
+        self, scores: Float[np.ndarray, "row label"], confidence: Float[np.ndarray, " row"]
     ) -> Float[np.ndarray, "row label"]:
-        """Return each label's probability. What a row lacks of 1 is for an untaught label."""
-        sharpness = float(self.posterior.sum(axis=1) @ self.sharpness)
-        untaught = float(self.posterior.sum(axis=0) @ self.untaught)
-        odds = np.exp(np.minimum(sharpness * (scores - untaught), 60))
-        return np.asarray(odds / (1 + odds.sum(axis=1, keepdims=True)))
+        """Share out what `confidence` leaves. What a row lacks of 1 is for an untaught label."""
+        best = (np.arange(len(scores)), scores.argmax(axis=1))
+        others = SHARPNESS * scores
+        others[best] = -1e4
+        shares = softmax(others, axis=1) * (1 - confidence[:, None]) * np.float32(1 - self.untaught)
+        shares = np.minimum(shares, 0.999 * confidence[:, None])
+        shares[best] = confidence
+        return np.asarray(shares)
 
     def interval(
-        self, scores: Float[np.ndarray, "row label"], choices: Int[np.ndarray, " row"]
+        self, estimate: float, scores: Float[np.ndarray, "row label"]
     ) -> tuple[float, float]:
-        """Return a 90% interval for the mean probability of the labels that these rows took."""
-        chosen = scores[np.arange(len(scores)), choices, None, None] * self.sharpness[:, None]
-        means = np.exp(chosen - _log_normalisers(scores, self.sharpness, self.untaught)).mean(0)
-        low, high = np.quantile(means, [0.05, 0.95], weights=self.posterior, method="inverted_cdf")
-        return float(low), float(high)
+        """Return a 90% interval around the mean confidence of rows like these."""
+        chance = self.confidence(scores).astype(float)
+        slope = (chance * (1 - chance)) @ _predictors(scores) / len(scores)
+        variance = slope @ self.covariance @ slope + (MISFIT * slope[0]) ** 2
+        estimate = float(np.clip(estimate, 1e-3, 1 - 1e-3))
+        reach = _Z_90 * np.sqrt(variance) / (estimate * (1 - estimate))
+        return float(expit(logit(estimate) - reach)), float(expit(logit(estimate) + reach))
 
 
-def _log_normalisers(
-    scores: Float[np.ndarray, "row label"],
-    sharpness: Float[np.ndarray, " beta"],
-    untaught: Float[np.ndarray, " f0"],
-) -> Float[np.ndarray, "row beta f0"]:
-    taught = np.column_stack([logsumexp(float(beta) * scores, axis=1) for beta in sharpness])
-    return np.asarray(np.logaddexp(taught[:, :, None], sharpness[:, None] * untaught))
+def two_best(scores: Float[np.ndarray, "row label"]) -> Float[np.ndarray, "2 row"]:
+    """Return each row's highest score and its next, which is 0 if there is no other label."""
+    if scores.shape[1] == 1:
+        return np.stack([scores[:, 0], np.zeros(len(scores))])
+    rest, best = scores.copy(), (np.arange(len(scores)), scores.argmax(axis=1))
+    rest[best] = -np.inf
+    return np.stack([scores[best], rest.max(axis=1)])
+
+
+def _predictors(scores: Float[np.ndarray, "row label"]) -> Float[np.ndarray, "row 3"]:
+    best, second = two_best(scores)
+    return np.column_stack([np.ones(len(best)), best - second, best - _TYPICAL_SCORE])

@@ -13,14 +13,16 @@ from jaxtyping import Bool, Float
 from scipy import sparse
 
 from dialact.corpus import Corpus
-from dialact.evaluation.metrics import contingency
+from dialact.evaluation.metrics import MISSING, contingency
+from dialact.evaluation.partitions import PartitionSummary
+from dialact.features.phrases import Phrases, unit_rows
 from dialact.features.tokenise import tokenise
 from dialact.features.tokens import Tokens
-from dialact.inference.draws import Draws
 from dialact.models.data import Dialogues
+from dialact.pipeline.prediction import NewDialogues
+from dialact.pipeline.sides import Side
 from dialact.pipeline.view import FitView
 from dialact.pipeline.votes import chosen_draws, one_hot
-from dialact.teaching.phrases import Phrases, unit_rows
 
 Term: TypeAlias = sparse.csr_array | Float[np.ndarray, "utterance column"]
 Profiles: TypeAlias = dict[str, Term]
@@ -55,14 +57,14 @@ USAGE_PRIOR = 10
 _LOG_LENGTHS = np.arange(0, 6, 0.5, dtype=np.float32)
 _NEGLIGIBLE = 0.01
 
-_profilers: WeakKeyDictionary[Draws, "Profiler"] = WeakKeyDictionary()
+_profilers: WeakKeyDictionary[PartitionSummary, "Profiler"] = WeakKeyDictionary()
 
 
 def profiler_of(fit: FitView) -> "Profiler":
-    """Return a fit's profiler, which all that are taught from the same draws share."""
-    if fit.draws not in _profilers:
-        _profilers[fit.draws] = Profiler(fit)
-    return _profilers[fit.draws]
+    """Return a fit's profiler, which all that are taught from the same states share."""
+    if (key := fit.partition) not in _profilers:
+        _profilers[key] = Profiler(fit)
+    return _profilers[key]
 
 
 class Profiler:
@@ -75,14 +77,16 @@ class Profiler:
     """
 
     def __init__(self, fit: FitView) -> None:
-        corpus, draws = fit.corpus, chosen_draws(fit)
+        corpus, side, draws = fit.problem.corpus, fit.problem.side, chosen_draws(fit)
         shares = corpus.table["speaker"].value_counts(normalize=True)
         self._speakers = pd.Index(shares.index[shares >= SPEAKER_SHARE], dtype=object)
         self._num_draws = len(draws)
 
         cuts = sorted({min(size, fit.num_states) for size in BRANCHES})
         branches = sparse.hstack([one_hot(fit.tree.cut(size)) for size in cuts]).toarray()
-        by_state = sparse.vstack([contingency(draw, fit.states) for draw in draws], "csr")
+        states = np.full(len(corpus), MISSING)
+        states[side.places] = fit.states
+        by_state = sparse.vstack([contingency(draw, states) for draw in draws], "csr")
         sizes = np.maximum(by_state.sum(axis=1), 1)[:, None]
         scale = np.sqrt(len(cuts) * len(draws))
         self._branches = np.asarray(by_state @ branches / sizes / scale, np.float32)
@@ -91,18 +95,16 @@ class Profiler:
         self._phrases, words = Phrases.learn(tokens)
         seats = self._seats(map(one_hot, draws))
         self._usage = self._learn_usage(corpus, words, seats)
-        self.fitted = self._profiles(corpus, fit.data, tokens, words, seats)
+        self.fitted = _of_side(self._profiles(corpus, fit.problem.data, tokens, words, seats), side)
 
     def describe(
-        self,
-        corpus: Corpus,
-        data: Dialogues,
-        by_draw: Iterable[Float[np.ndarray, "utterance cluster"]],
+        self, new: NewDialogues, by_draw: Iterable[Float[np.ndarray, "utterance cluster"]]
     ) -> Profiles:
         """Return the profiles of new utterances, given their `cluster_probabilities`."""
-        tokens = _tokens(corpus)
+        tokens = _tokens(new.corpus)
         seats = self._seats(sparse.csr_array(each * (each > _NEGLIGIBLE)) for each in by_draw)
-        return self._profiles(corpus, data, tokens, self._phrases.vectors(tokens), seats)
+        words = self._phrases.vectors(tokens)
+        return _of_side(self._profiles(new.corpus, new.data, tokens, words, seats), new.side)
 
     def _seats(self, by_draw: Iterable[sparse.csr_array]) -> sparse.csr_array:
         """Return rows whose product is the share of the draws that seat the two together."""
@@ -153,6 +155,12 @@ class Profiler:
             "words around": unit_rows(_before(words, starts) + _after(words, starts)),
             "constant": np.ones((len(corpus), 1), np.float32),
         }
+
+
+def _of_side(profiles: Profiles, side: Side) -> Profiles:
+    if isinstance(side.places, slice):
+        return profiles
+    return {name: term[side.places] for name, term in profiles.items()}
 
 
 def _tokens(corpus: Corpus) -> Tokens:

@@ -9,6 +9,7 @@ from jaxtyping import Float, Int
 from dialact.pipeline.lesson import Rows, chosen_rows, row_index
 from dialact.pipeline.settings import whole_number
 from dialact.pipeline.view import FitView
+from dialact.teaching.calibration import two_best
 from dialact.teaching.regression import MAX_EXAMPLES, kernel, precision, take
 from dialact.teaching.tagger import Tagger
 
@@ -73,7 +74,7 @@ def _most_informative(
 def _log_doubt(tagger: Tagger, rows: Int[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
     if len(tagger.rows) < EXPLORING or len(tagger.names) < 2:
         return np.zeros(len(rows))
-    second, best = np.partition(tagger.scores(rows), -2, axis=1)[:, -2:].T
+    best, second = two_best(tagger.scores(rows))
     return np.asarray((second - best) / MARGIN, float)
 
 
@@ -108,9 +109,10 @@ def _greedy(
 
 def question_table(fit: FitView, rows: Rows) -> pd.DataFrame:
     """Show rows with the utterances before them and their present act, indexed as assignments."""
-    corpus, rows = fit.corpus, np.asarray(rows, int)
+    corpus, rows = fit.problem.corpus, np.asarray(rows, int)
+    among_all = np.arange(len(corpus))[fit.problem.side.rows][rows]
     speakers, texts = (corpus.table[name].to_numpy() for name in ("speaker", "text"))
-    places = corpus.in_input_order(np.arange(len(corpus)))[rows]
+    places = corpus.in_input_order(np.arange(len(corpus)))[among_all]
     openings = np.flatnonzero(corpus.starts)
     firsts = openings[np.searchsorted(openings, places, "right") - 1]
 
@@ -121,8 +123,8 @@ def question_table(fit: FitView, rows: Rows) -> pd.DataFrame:
     columns = {
         "row": rows,
         "context": list(map(context, places, firsts)),
-        "speaker": speakers[rows],
-        "text": texts[rows],
+        "speaker": speakers[among_all],
+        "text": texts[among_all],
         "guess": np.array(fit.names, object)[fit.labels[rows]],
     }
-    return pd.DataFrame(columns, row_index(corpus)[rows])
+    return pd.DataFrame(columns, row_index(fit.corpus)[rows])

@@ -22,6 +22,9 @@ NARROW_RANK = 0.65
 COVERED = 0.8
 """Examples are also from all over the corpus if half of it resembles them this much."""
 
+APPLIES = (0.3, 0.85), (0.1, 1.0)
+"""Between these resemblances, the chance that a taught label applies rises between these."""
+
 _SAMPLE = 2000
 
 
@@ -37,10 +40,13 @@ class Reach:
     ----------
     thresholds
         The resemblance that a row needs to take each label.
+    is_narrow
+        Whether the examples are of particular acts, and not from all over the corpus.
     """
 
     resemblance: Regression
     thresholds: Float[np.ndarray, " label"]
+    is_narrow: bool
 
     @classmethod
     def of(
@@ -57,12 +63,20 @@ class Reach:
         usual = np.sort(resemblance(take(corpus, sample))[:, 0])
         rank = np.searchsorted(usual, own).mean() / len(usual)
         if rank < NARROW_RANK or np.median(usual) > COVERED:
-            return cls(resemblance, np.full(labels.max() + 1, LEAST))
+            return cls(resemblance, np.full(labels.max() + 1, LEAST), is_narrow=False)
         quartiles = pd.Series(own).groupby(labels).quantile(0.25).to_numpy()
-        return cls(resemblance, np.clip(quartiles, LEAST, MOST))
+        return cls(resemblance, np.clip(quartiles, LEAST, MOST), is_narrow=True)
 
-    def covers(
-        self, profiles: Profiles, labels: Int[np.ndarray, " row"]
-    ) -> Bool[np.ndarray, " row"]:
-        """Tell whether each row is within the reach of the label beside it."""
-        return np.asarray(self.resemblance(profiles)[:, 0] >= self.thresholds[labels])
+    def judge(
+        self,
+        profiles: Profiles,
+        labels: Int[np.ndarray, " row"],
+        has_examples: Bool[np.ndarray, " row"],
+    ) -> tuple[Bool[np.ndarray, " row"], Float[np.ndarray, " row"]]:
+        """Tell whether each row's label reaches it, and how likely that any taught one applies.
+
+        A row whose discovered act `has_examples` in it is easier to reach than one of another.
+        """
+        resemblance = self.resemblance(profiles)[:, 0]
+        needed = np.where(has_examples, self.thresholds[labels], MOST)
+        return resemblance >= needed, np.interp(resemblance, *APPLIES).astype(np.float32)

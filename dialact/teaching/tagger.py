@@ -7,16 +7,19 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from dialact.corpus import Corpus
-from dialact.models.data import Dialogues
-from dialact.pipeline import votes
-from dialact.pipeline.prediction import Prediction, predict_discovered
+from dialact.features.phrases import unit_rows
+from dialact.pipeline.prediction import NewDialogues, Prediction
 from dialact.pipeline.tagging import NO_LABEL, Accuracy, Acts, Tagging
 from dialact.pipeline.view import FitView
+from dialact.pipeline.votes import one_hot
 from dialact.teaching.calibration import Calibration
-from dialact.teaching.phrases import unit_rows
 from dialact.teaching.profiles import WEIGHTS, Profiles, profiler_of
 from dialact.teaching.reach import Reach
 from dialact.teaching.regression import Regression, Weights, take, tuned_weights
+from dialact.teaching.vectors import Vectors
+
+MIN_EXAMPLES, MIN_NARROW_EXAMPLES = 15, 50
+"""Fewer examples than this give no estimate of the accuracy."""
 
 _SAMPLE = 1000
 
@@ -36,8 +39,9 @@ class Tagger:
         The examples' places in dialogue order, and their places in `names`.
     """
 
-    def __init__(self, fit: FitView) -> None:
+    def __init__(self, fit: FitView, only_taught: bool = False) -> None:
         self.fit, self.lesson = fit, fit.problem.lesson
+        self._only_taught = only_taught or self.lesson.only_taught
         taught = self.lesson.rows
         self.rows = fit.corpus.in_input_order(np.arange(len(fit.corpus)))[taught]
         labels = np.array([self.lesson.labels[row] for row in taught.tolist()], object)
@@ -46,15 +50,12 @@ class Tagger:
         self.acts = fit.act_of_state[fit.states]
 
         given = fit.grouping.given
-        columns = pd.Index([*self.names, *given.values()], dtype=object).unique()
-        if self.lesson.only_taught:
-            columns = columns[: len(self.names)]
-        named = columns.get_indexer([given.get(act) for act in range(fit.grouping.num_acts)])
-        self._columns = columns
-        self._prior_mean = votes.one_hot(named, max(len(columns), 1))
+        named = () if self._only_taught else given.values()
+        self._columns = pd.Index([*self.names, *named], dtype=object).unique()
+        self._named = self._columns.get_indexer(list(map(given.get, range(fit.grouping.num_acts))))
 
     def _with_vectors(
-        self, profiles: Profiles, corpus: Corpus, vectors: Float[np.ndarray, "row size"] | None
+        self, profiles: Profiles, corpus: Corpus, vectors: Vectors | None
     ) -> Profiles:
         if vectors is None or self.lesson.vectors is None:
             return profiles
@@ -71,8 +72,9 @@ class Tagger:
 
     @cached_property
     def _residuals(self) -> Float[np.ndarray, "example column"]:
-        targets = votes.one_hot(self.labels, self._prior_mean.shape[1])
-        return np.asarray((targets - self._prior_mean[self.acts[self.rows]]).toarray())
+        width = len(self._columns)
+        prior_mean = one_hot(self._named[self.acts[self.rows]], width)
+        return np.asarray((one_hot(self.labels, width) - prior_mean).toarray())
 
     @cached_property
     def _regression(self) -> Regression:
@@ -80,24 +82,39 @@ class Tagger:
 
     @cached_property
     def _calibration(self) -> Calibration:
-        held_out = self._regression.held_out + self._prior_mean[self.acts[self.rows]]
+        held_out = self._with_prior(self._regression.held_out.copy(), self.acts[self.rows])
         return Calibration.of(held_out, self.labels)
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach.of(self.profiles, self.rows, self.labels)
+
+    @property
+    def _is_partial(self) -> bool:
+        """Whether the examples say too little of the rows that their labels do not fit."""
+        least = MIN_NARROW_EXAMPLES if self._reach.is_narrow else MIN_EXAMPLES
+        return len(self.names) < 2 or len(self.rows) < least
+
+    def _with_prior(
+        self, scores: Float[np.ndarray, "row column"], acts: Int[np.ndarray, " row"]
+    ) -> Float[np.ndarray, "row column"]:
+        rows = np.flatnonzero(self._named[acts] >= 0)
+        scores[rows, self._named[acts[rows]]] += 1
+        return scores
 
     def scores(self, rows: Int[np.ndarray, " row"]) -> Float[np.ndarray, "row column"]:
         """Return the scores of some of the fit's rows, given by their places in dialogue order."""
-        return np.asarray(
-            self._regression(take(self.profiles, rows)) + self._prior_mean[self.acts[rows]]
-        )
+        return self._with_prior(self._regression(take(self.profiles, rows)), self.acts[rows])
 
     def tag(self) -> Tagging:
         """Return the label that each of the fit's rows takes."""
         size = len(self.acts)
-        choices, confidence = np.empty(size, np.int32), np.empty(size, np.float32)
+        best, confidence = np.empty(size, np.int32), np.empty(size, np.float32)
         for rows, scores in self._regression.blocks(self.profiles):
-            scores = scores + self._prior_mean[self.acts[rows]]
-            choices[rows] = scores.argmax(axis=1)
-            confidence[rows] = self._calibration.probabilities(scores).max(axis=1)
-        choices = self._within_reach(self.profiles, choices)
+            scores = self._with_prior(scores, self.acts[rows])
+            best[rows], confidence[rows] = scores.argmax(1), self._calibration.confidence(scores)
+        choices, applies = self._choices(self.profiles, best, self.acts)
+        confidence *= applies
         choices[self.rows] = NO_LABEL
         accuracy = self._accuracy(choices, confidence)
         choices[self.rows], confidence[self.rows] = self.labels, 1
@@ -108,27 +125,24 @@ class Tagger:
         names = tuple(self.names[by_size])
         return Tagging(names, in_input_order(places[choices]), in_input_order(confidence), accuracy)
 
-    def _within_reach(
-        self, profiles: Profiles, best: Int[np.ndarray, " row"]
-    ) -> Int[np.ndarray, " row"]:
-        """Return each row's best column if that is a taught label that reaches it."""
-        if self.lesson.only_taught:
-            return best
-        is_taught = best < len(self.names)
-        reach = Reach.of(self.profiles, self.rows, self.labels)
-        return np.where(is_taught & reach.covers(profiles, best * is_taught), best, NO_LABEL)
+    def _choices(
+        self, profiles: Profiles, best: Int[np.ndarray, " row"], acts: Int[np.ndarray, " row"]
+    ) -> tuple[Int[np.ndarray, " row"], Float[np.ndarray, " row"]]:
+        """Return each row's best column if it is a label that reaches it, and `Reach`'s doubt."""
+        is_taught, has_examples = best < len(self.names), np.isin(acts, self.acts[self.rows])
+        reaches, applies = self._reach.judge(profiles, best * is_taught, has_examples)
+        choices = np.where(self._only_taught | (is_taught & reaches), best, NO_LABEL)
+        return choices, applies if self._is_partial else np.ones_like(applies)
 
     def _accuracy(
         self, choices: Int[np.ndarray, " utterance"], confidence: Float[np.ndarray, " utterance"]
     ) -> Accuracy | None:
         tagged = np.flatnonzero(choices != NO_LABEL)
-        if not len(tagged):
+        if self._is_partial or not len(tagged):
             return None
         sample = np.random.default_rng(0).permutation(tagged)[:_SAMPLE]
         estimate = float(confidence[tagged].mean())
-        shift = estimate - float(confidence[sample].mean())
-        bounds = self._calibration.interval(self.scores(sample), choices[sample])
-        low, high = np.clip(np.add(bounds, shift), 0, 1).tolist()
+        low, high = self._calibration.interval(estimate, self.scores(sample))
         coverage = len(tagged) / (len(choices) - len(self.rows))
         return Accuracy(estimate, low, high, coverage, len(self.rows))
 
@@ -136,49 +150,40 @@ class Tagger:
         self, acts: Acts, tagging: Tagging, discovered: Float[np.ndarray, "utterance discovered"]
     ) -> Float[np.ndarray, "utterance act"]:
         """Return the probability of each act for the fit's own rows, in input order."""
-        scores = self._regression(self.profiles) + self._prior_mean[self.acts]
-        probabilities = self._by_act(acts, self.fit.corpus.in_input_order(scores))
-        is_left = tagging.choices == NO_LABEL
-        probabilities[is_left] = discovered[is_left] @ _as_acts(acts)
-        # What was saved stands, even if a merge or an update has since moved the scores.
-        rows = np.flatnonzero(~is_left)
-        own, confidence = (rows, acts.labels[rows]), tagging.confidence[rows]
-        probabilities[own] = 0
-        others = np.maximum(probabilities[rows].sum(axis=1), 1e-9)
-        probabilities[rows] *= np.minimum(1, (1 - confidence) / others)[:, None]
-        probabilities[own] = confidence
+        scores = self._with_prior(self._regression(self.profiles), self.acts)
+        scores, is_left = self.fit.corpus.in_input_order(scores), tagging.choices == NO_LABEL
+        # The saved choice stands, even if an update has since moved the scores.
+        rows, columns = np.flatnonzero(~is_left), self._columns.get_indexer(tagging.names)
+        scores[rows, columns[tagging.choices[rows]]] = np.inf
+        probabilities = self._by_act(acts, scores, tagging.confidence)
+        probabilities[is_left] = discovered[is_left] @ one_hot(acts.of_discovered, len(acts.names))
         return probabilities
 
-    def predict(
-        self,
-        acts: Acts,
-        corpus: Corpus,
-        data: Dialogues,
-        vectors: Float[np.ndarray, "utterance dimension"] | None,
-    ) -> Prediction:
+    def predict(self, acts: Acts, new: NewDialogues, vectors: Vectors | None) -> Prediction:
         """Tag new dialogues."""
-        by_draw = list(votes.cluster_probabilities(self.fit, votes.chosen_draws(self.fit), data))
-        discovered = predict_discovered(self.fit, corpus, data, by_draw)
-        profiles = profiler_of(self.fit).describe(corpus, data, by_draw)
-        profiles = self._with_vectors(profiles, corpus, vectors)
+        by_draw, corpus = list(new.by_draw()), new.side.corpus
+        discovered = new.predict(by_draw)
+        profiles = self._with_vectors(profiler_of(self.fit).describe(new, by_draw), corpus, vectors)
         old_acts = corpus.in_dialogue_order(discovered.labels)
-        scores = self._regression(profiles) + self._prior_mean[old_acts]
-        choices = corpus.in_input_order(self._within_reach(profiles, scores.argmax(axis=1)))
+        scores = self._with_prior(self._regression(profiles), old_acts)
+        choices, applies = self._choices(profiles, scores.argmax(axis=1), old_acts)
+        by_act = self._by_act(acts, scores, applies * self._calibration.confidence(scores))
+        probabilities = corpus.in_input_order(by_act) * new.familiarity
+        labels = corpus.in_input_order(by_act.argmax(axis=1).astype(np.int32))
 
-        probabilities = self._by_act(acts, corpus.in_input_order(scores))
         # An act that the labels took whole is no longer there to fall back on.
-        is_left = (choices == NO_LABEL) & (acts.of_discovered[discovered.labels] != NO_LABEL)
-        probabilities[is_left] = discovered.probabilities[is_left] @ _as_acts(acts)
-        return Prediction(corpus, acts.names, probabilities.argmax(axis=1), probabilities)
+        fallback = acts.of_discovered[discovered.labels]
+        is_left = (corpus.in_input_order(choices) == NO_LABEL) & (fallback != NO_LABEL)
+        as_acts = one_hot(acts.of_discovered, len(acts.names))
+        probabilities[is_left] = discovered.probabilities[is_left] @ as_acts
+        return Prediction(corpus, acts.names, np.where(is_left, fallback, labels), probabilities)
 
     def _by_act(
-        self, acts: Acts, scores: Float[np.ndarray, "row column"]
+        self,
+        acts: Acts,
+        scores: Float[np.ndarray, "row column"],
+        confidence: Float[np.ndarray, " row"],
     ) -> Float[np.ndarray, "row act"]:
         places = pd.Index(acts.names, dtype=object).get_indexer(self._columns)
-        return np.asarray(
-            self._calibration.probabilities(scores) @ votes.one_hot(places, len(acts.names))
-        )
-
-
-def _as_acts(acts: Acts) -> Float[np.ndarray, "discovered act"]:
-    return np.asarray(votes.one_hot(acts.of_discovered, len(acts.names)).toarray())
+        by_column = self._calibration.probabilities(scores, confidence)
+        return np.asarray(by_column @ one_hot(places, len(acts.names)))

@@ -34,7 +34,7 @@ class Phrases:
     def learn(cls, tokens: Tokens) -> tuple[Self, sparse.csr_array]:
         """Return the phrases of a corpus, and its vectors."""
         words = pd.Index(tokens.words, dtype=object)
-        rows, keys = _occurrences(tokens, words)
+        rows, keys = occurrences(tokens, words)
         columns, distinct = pd.factorize(keys)
         contains = _presence(rows, columns, (len(tokens), len(distinct)))
         counts = np.bincount(contains.indices, minlength=len(distinct))
@@ -45,7 +45,7 @@ class Phrases:
 
     def vectors(self, tokens: Tokens) -> sparse.csr_array:
         """Return the vectors of other utterances."""
-        rows, keys = _occurrences(tokens, self.words)
+        rows, keys = occurrences(tokens, self.words)
         columns = self.keys.get_indexer(keys)
         known = columns >= 0
         return self._weighed(_presence(rows[known], columns[known], (len(tokens), len(self.keys))))
@@ -66,7 +66,7 @@ def unit_rows(matrix: sparse.csr_array | np.ndarray) -> sparse.csr_array:
     return matrix
 
 
-def _occurrences(
+def occurrences(
     tokens: Tokens, words: pd.Index
 ) -> tuple[Int[np.ndarray, " occurrence"], Int[np.ndarray, " occurrence"]]:
     """Return the utterance and the key of every phrase that occurs."""
