@@ -443,6 +443,12 @@ class Fit:
         """Write the fit and its outputs to a folder, which `dialact.load` opens again."""
         folders.write_result(self, directory, overwrite=overwrite, report=report)
 
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a ``.xlsx``, ``.parquet``, ``.csv`` or ``.tsv`` file, or a ConvoKit folder."""
+        from dialact.export import export_fit
+
+        export_fit(self, path, overwrite=overwrite)
+
     plot_sizes = _figure("plot_sizes", "the size of each act")
     plot_flow = _figure("plot_flow", "which acts follow which")
     plot_tree = _figure("plot_tree", "the act tree")

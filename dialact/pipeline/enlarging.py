@@ -67,7 +67,7 @@ def _additions(
     match, as far as both go, and only what it has gained since is added.
     """
     known, arriving = _dialogues(old), _dialogues(new)
-    is_added, ids, taken = np.ones(len(new), bool), {}, {*known, *arriving}
+    is_added, ids, taken = np.ones(len(new), bool), dict[str, str](), {*known, *arriving}
     if has_text and {said for _, said in arriving.values()} <= {said for _, said in known.values()}:
         return ~is_added, ids
     for name in filter(known.__contains__, arriving):

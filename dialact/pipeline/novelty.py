@@ -22,7 +22,12 @@ PRIOR_ODDS = 0.02
 EVIDENCE = 0.5
 """Each word is in several phrases, so a phrase counts as only this much of an observation."""
 
-LEAST_SPREAD = 0.3
+LEAST_RATE = 0.15
+"""Text with no more new phrases than this is familiar, even to a corpus of set forms."""
+
+MAX_PHRASES = 40
+
+LEAST_SPREAD = 0.25
 """Dialogues' log odds of a new phrase are taken to vary by this much, however few show it."""
 
 _LOG_ODDS = np.linspace(-7, 5, 61)
@@ -35,11 +40,15 @@ def foreignness(fitted: Corpus, new: Corpus) -> Float[np.ndarray, " new_utteranc
     if not len(own.ids) or not len(other.ids):
         return np.zeros(len(new))
     own_groups, new_groups = np.cumsum(fitted.starts) - 1, np.cumsum(new.starts) - 1
+    least = LEAST_SPREAD
     if fitted.num_dialogues < _LEAST_DIALOGUES:
+        # Parts of one dialogue must stand in for dialogues, and are more alike than those are.
+        least *= 2
         own_groups = np.arange(len(fitted)) * 2 * _LEAST_DIALOGUES // len(fitted)
     own_counts, new_counts = _counts(own, own_groups, other)
-    by_dialogue = _posterior(_totals(own_counts, own_groups), _totals(new_counts, new_groups))
-    by_utterance = _posterior(own_counts, new_counts)
+    totals = _totals(own_counts, own_groups), _totals(new_counts, new_groups)
+    by_dialogue = _posterior(*totals, least)
+    by_utterance = _posterior(own_counts, new_counts, least)
     return np.asarray(1 - (1 - by_dialogue[new_groups]) * (1 - by_utterance))
 
 
@@ -64,11 +73,14 @@ def _counts(
 def _totals(
     counts: Float[np.ndarray, "2 utterance"], groups: Int[np.ndarray, " utterance"]
 ) -> Float[np.ndarray, "2 group"]:
+    """Add up each dialogue, so that neither one long utterance nor one odd one speaks for it."""
+    counts = counts * np.minimum(1, MAX_PHRASES / np.maximum(counts.sum(axis=0), 1))
+    counts[:, pd.Series(counts[0]).groupby(groups).idxmax()] = 0
     return np.stack([np.bincount(groups, each) for each in counts])
 
 
 def _posterior(
-    own: Float[np.ndarray, "2 unit"], new: Float[np.ndarray, "2 new_unit"]
+    own: Float[np.ndarray, "2 unit"], new: Float[np.ndarray, "2 new_unit"], least_spread: float
 ) -> Float[np.ndarray, " new_unit"]:
     """Weigh "its rate of new phrases is like the corpus's" against "it is any higher rate"."""
     unknown, known = own[:, own.sum(axis=0) > 0] * EVIDENCE
@@ -76,8 +88,9 @@ def _posterior(
     sizes = unknown + known
     # The variance of the units' rates, less what their sizes alone would give.
     excess = np.sum((unknown - rate * sizes) ** 2 / sizes - EVIDENCE * rate * (1 - rate))
-    spread = np.sqrt(max(excess, 0) / sizes.sum()) / (rate * (1 - rate))
-    spread = np.clip(spread, LEAST_SPREAD, 1.5)
+    rate = max(rate, LEAST_RATE)
+    spread = np.sqrt(max(excess, 0) / (sizes.sum() + 1)) / (rate * (1 - rate))
+    spread = np.clip(spread, least_spread, 1.5)
     familiar = np.log(softmax(-(((_LOG_ODDS - logit(rate)) / spread) ** 2) / 2) + 1e-300)
     density = expit(_LOG_ODDS) * expit(-_LOG_ODDS) * (min(logit(rate), _LOG_ODDS[-1]) <= _LOG_ODDS)
     pairs, rows = np.unique(new.T, axis=0, return_inverse=True)

@@ -22,7 +22,7 @@ def write_questions(questions: pd.DataFrame, path: PathLike) -> None:
     sheet = questions.assign(
         context=[text[-_CONTEXT_LENGTH:] for text in questions["context"]],
         text=[text[: CELL_LENGTH // 2] for text in questions["text"]],
-        label="",
+        label=questions.get("label", ""),
     )
     write_table(sheet, path, sheet="questions")
 
@@ -33,7 +33,9 @@ def read_answers(path: PathLike, corpus: Corpus, **options: Any) -> dict[int, st
     table = table.rename(columns=lambda name: name.strip().lower())
     for name in ("row", "label"):
         if list(table.columns).count(name) != 1:
-            raise InputError(f"{path} needs one column called {name!r}, as 'dialact suggest' has.")
+            raise InputError(
+                f"{path} needs one column called {name!r}, as a sheet of questions has."
+            )
     table = table[table["label"].str.strip() != ""]
     if not len(table):
         raise InputError(f"{path} has no labels. Type them in its column 'label', and save it.")
@@ -44,7 +46,9 @@ def read_answers(path: PathLike, corpus: Corpus, **options: Any) -> dict[int, st
     labels = [_unprotected(label) for label in table["label"]]
     answers = labels_by_row(corpus, pd.DataFrame({"row": rows, "label": labels}))
     for row, text in zip(rows, table.get("text", [""] * len(rows)), strict=True):
-        if text.strip() and _letters(text) != _letters(own := corpus.table["text"].iloc[row]):
+        own = corpus.table["text"].iloc[row]
+        # A cell that a spreadsheet took for a formula holds a number, or an error such as #NAME?.
+        if _letters(text) not in ("", _letters(own)) and not text.startswith("#"):
             raise InputError(
                 f"In {path}, row {row} says {plain(text, 40)!r}, but in this fit it says "
                 f"{plain(own, 40)!r}. It is for another fit, or its columns were sorted apart."
