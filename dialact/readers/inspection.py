@@ -57,13 +57,13 @@ class Inspection:
                 + f": {spread}" * (len(lengths) > 1),
             ),
             ("Speakers", self._commonest("speaker", "speaker") or "unknown"),
-            ("Order", self._origin("order").removeprefix(", ") or "as in the input"),
+            ("Order", self._origin("order").replace(", from", "by", 1) or "as in the input"),
             ("Labels", (label and self._commonest(label, "label")) or "none"),
             ("Also kept", abridge(others, 8) or "no other columns"),
         ]
 
     def _origin(self, role: str) -> str:
-        names = self.columns.get(role)
+        names = [name for name in self.columns.get(role, ()) if name != role or role == "order"]
         return f", from {abridge(list(map(repr, names)), 3)}" if names else ""
 
     def _commonest(self, column: str, role: str) -> str:

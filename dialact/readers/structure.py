@@ -62,7 +62,8 @@ def _queries(values: list[Any], path: str, depth: int = 0) -> Iterator[tuple[flo
     mappings = [value for value in values if isinstance(value, Mapping)]
     dot = f"{path}." if path else ""
     inside = [one for mapping in mappings[:1] for one in islice(mapping.values(), SAMPLE)]
-    if len(inside) > 1 and is_nested(inside[0]) and len({_sketch(one, 2) for one in inside}) == 1:
+    shapes = {_sketch(one, 2) for one in inside}
+    if len(inside) > 1 and is_nested(inside[0]) and len(shapes) == 1 and shapes != {"[text]"}:
         yield from _queries(inside, f"{dot}*", depth + 1)  # The keys are ids.
         return
     for key in islice(dict.fromkeys(chain.from_iterable(mappings)), 100):

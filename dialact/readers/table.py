@@ -5,6 +5,7 @@ import json
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
@@ -199,13 +200,16 @@ def coded(values: Column) -> tuple[Rows, Column]:
 
     Names are strings with composed accents, and no spaces around them.
     """
-    typed = values.dtype != object
-    codes, distinct = pd.factorize(
-        values if typed else text_column(values), use_na_sentinel=not typed
-    )
-    tidy = objects([unicodedata.normalize("NFC", cell_text(one).strip()) for one in distinct])
-    merged, names = pd.factorize(tidy)
-    return codes if len(names) == len(tidy) else merged[codes], names
+    if values.dtype == object:
+        codes, distinct = pd.factorize(text_column(values))
+    else:
+        codes, typed = pd.factorize(values, use_na_sentinel=False)
+        distinct = text_column(typed)
+    tidy = list(map(partial(unicodedata.normalize, "NFC"), map(str.strip, distinct)))
+    if tidy == distinct.tolist() and values.dtype == object:
+        return codes, distinct
+    merged, names = pd.factorize(objects(tidy))
+    return merged[codes], names
 
 
 def stripped(values: Column) -> Column:
@@ -220,6 +224,8 @@ def plain_column(values: Column) -> Column:
     A column that already has another type, such as dates or categories, stays as it is.
     """
     if values.dtype != object and not isinstance(values.dtype, pd.StringDtype):
+        return values
+    if is_text(values):
         return values
     kind = infer_dtype(values, skipna=True)
     if kind in ("floating", "mixed-integer-float"):

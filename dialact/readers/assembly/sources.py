@@ -105,7 +105,8 @@ def _texts(table: Table, column: str, options: ReadOptions, notes: Notes) -> Col
     if lengths.all():
         return texts
     # Records of two kinds in one file put their text under different names.
-    for rival in matching(table.columns, NAMES["text"]) if options.text_column is None else ():
+    rivals = matching(table.columns.keys() - {column}, NAMES["text"])
+    for rival in rivals if options.text_column is None else ():
         elsewhere = filled(table.columns[rival])
         if elsewhere.any() and not lengths[elsewhere].any() and lengths.any():
             raise InputError(

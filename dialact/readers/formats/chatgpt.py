@@ -25,8 +25,8 @@ CITATION = re.compile(r" ?\ue200[^\ue200\ue201]*\ue201|【[\d:]+†[^【】]*】
 def recognises(record: Mapping[str, Any]) -> bool:
     """Tell whether a record has a ``mapping`` of nodes that hold messages."""
     nodes = record.get("mapping")
-    first = next(iter(nodes.values()), None) if isinstance(nodes, Mapping) else None
-    return isinstance(first, Mapping) and not {"message", "children"}.isdisjoint(first)
+    inside = nodes.values() if isinstance(nodes, Mapping) else ()
+    return any(isinstance(node, Mapping) and "message" in node for node in inside)
 
 
 def rows(record: Mapping[str, Any], notes: Notes) -> Iterator[Row]:

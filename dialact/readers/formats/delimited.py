@@ -8,7 +8,13 @@ from itertools import islice
 
 from dialact.readers.columns import HEADER_SEARCH_ROWS, HeaderNames
 from dialact.readers.formats.grid import NumberedRow, read_grid
-from dialact.readers.formats.quotes import Layout, cells_of_any_length, quoted_rows, quotes_of_tsv
+from dialact.readers.formats.quotes import (
+    Layout,
+    cells_of_any_length,
+    has_wrapped_cell,
+    quoted_rows,
+    quotes_of_tsv,
+)
 from dialact.readers.formats.regular import read_regular
 from dialact.readers.notes import Notes
 from dialact.readers.options import ReadOptions
@@ -28,6 +34,8 @@ def read_delimited(
     """Read a CSV or TSV file."""
     top = _top_lines(text)
     layout = _find_layout(top, options, expected)
+    wraps_cells = has_wrapped_cell(text[:HEADER_SEARCH_CHARACTERS], layout.separator)
+    layout = replace(layout, wraps_cells=wraps_cells)
     above = [line for line in top[: layout.header_index] if line.strip(f' "{SEPARATORS}')]
     notes.left_out("line(s) above a header", len(above))
     table = read_regular(source, text, layout, options.quotes, expected, notes)

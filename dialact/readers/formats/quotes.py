@@ -25,6 +25,8 @@ class Layout:
         The lines, counted from 0, on which the header and the first row start.
     padded
         Whether a space follows each separator.
+    wraps_cells
+        Whether some cell shows that a program wrote the file, and wrapped the cells that need it.
     """
 
     sureness: int
@@ -33,6 +35,7 @@ class Layout:
     header: list[str]
     separator: str
     padded: bool
+    wraps_cells: bool = False
 
 
 @contextmanager
@@ -43,6 +46,13 @@ def cells_of_any_length() -> Iterator[None]:
         yield
     finally:
         csv.field_size_limit(before)
+
+
+def has_wrapped_cell(text: str, separator: str) -> bool:
+    """Whether a cell on one line is in quotes that it needs, for a separator or a quote in it."""
+    mark = re.escape(separator)
+    needed = rf'(?:^|{mark})"[^"\n{mark}]*+(?:{mark}|"")(?:[^"\n]|"")*+"(?:{mark}|$)'
+    return '"' in text and re.search(needed, text, re.MULTILINE) is not None
 
 
 def quotes_of_tsv(source: str, lines: list[str], layout: Layout, notes: Notes) -> str | None:
@@ -123,8 +133,8 @@ def holds_rows(cells: list[str], before: list[str], layout: Layout) -> bool:
     """Whether a cell of several lines is really the end of one row and the start of others.
 
     Two stray quotes can pair up into a well-formed cell. Its lines then have the separators that
-    such rows would, and these differ from the commas of prose: either no space follows them, or
-    they part cells like those of the rows nearby.
+    such rows would, and these differ from the commas of prose: they part cells like those of the
+    rows nearby or, in a file that may have no quoting at all, no space follows them.
     """
     separator, width = layout.separator, len(layout.header)
     unspaced = re.compile(rf"{re.escape(separator)}(?! |\d{{3}}\b)")
@@ -145,7 +155,7 @@ def holds_rows(cells: list[str], before: list[str], layout: Layout) -> bool:
         if (
             separator == "\t"
             or layout.padded
-            or all(unspaced.search(line) for line, need in needs if need)
+            or (not layout.wraps_cells and all(unspaced.search(one) for one, need in needs if need))
             or all((at, _shape(value)) in seen for at, value in hidden)
         ):
             return True

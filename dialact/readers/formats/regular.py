@@ -14,7 +14,7 @@ from dialact.readers.columns import HeaderNames
 from dialact.readers.formats.grid import name_columns
 from dialact.readers.formats.quotes import Layout, holds_rows
 from dialact.readers.notes import Notes
-from dialact.readers.table import Table, check_size, coded
+from dialact.readers.table import Table, check_size, objects
 
 Bytes = UInt8[np.ndarray, " byte"]
 Offsets = Int[np.ndarray, " found"]
@@ -39,9 +39,11 @@ def read_regular(
     newlines, marks, separators = _offsets(body, NEWLINE, QUOTE, ord(layout.separator))
     if len(marks) and (quotes == "text" or not _wrap_cells(body, marks, ord(layout.separator))):
         return None
-    ends = np.flatnonzero(np.searchsorted(marks, newlines) % 2 == 0)
-    separators = separators[np.searchsorted(marks, separators) % 2 == 0]
-    widths = np.diff(np.searchsorted(separators, newlines[ends]), prepend=0) + 1
+    marks_before = np.searchsorted(marks, newlines)
+    ends = np.flatnonzero(marks_before % 2 == 0)
+    in_quotes = np.cumsum(np.append(0, np.diff(np.searchsorted(separators, marks))[::2]))
+    before = np.searchsorted(separators, newlines[ends]) - in_quotes[marks_before[ends] // 2]
+    widths = np.diff(before, prepend=0) + 1
     blank = np.diff(newlines[ends], prepend=-1) == 1
     if blank.all() or np.any(widths[~blank] != width) or data.startswith(b"\xef\xbb\xbf", start):
         return None
@@ -60,8 +62,8 @@ def read_regular(
     num_lines = np.diff(ends, prepend=-1)
     places = layout.body_index + ends - num_lines + 2
     # Empty rows and repeats of the header show in the first cell.
-    codes, firsts = coded(columns[0])
-    unusual = np.isin(firsts, ["", layout.header[0].strip()])[codes] & ~blank
+    firsts = [one for one in set(columns[0]) if not one.strip() or one == layout.header[0]]
+    unusual = ~blank & (np.isin(columns[0], objects(firsts)) if firsts else False)
     for row in np.flatnonzero(unusual | (num_lines > 1)).tolist():
         cells = [column[row] for column in columns]
         if not "".join(cells).strip() or cells == layout.header:

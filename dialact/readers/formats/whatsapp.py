@@ -27,10 +27,12 @@ OPENING = re.compile(
     r"(?:(?P<name>.{1,100}?)\s?[:：](?:\s|$))?(?P<text>.*)"
 )
 DAMAGED = re.compile(rf"{MARKS}\[?{DATE}.{{0,80}}?: ")
+SEPARATED = re.compile(r"\d[:.]\w{1,2}\b.{0,12}(?:\]| -) ")
+"""The end of a time, and what parts it from the speaker."""
 
 # WhatsApp writes these in the phone's language.
 OMITTED = re.compile(
-    r"<[^<>]{0,30}(?:m[eéí]di|medya|omit|медиа|медіа|メディア|媒体|媒體|미디어|وسائط|מדיה|मीडिया"
+    r"<[^<>]{0,30}(?:\b(?:multi)?m[eéí]di[ae]|medya|\bomit|медиа|медіа|メディア|媒体|媒體|미디어|وسائط|מדיה|मीडिया"
     r"|attached:|adjunto:|anhang:|anexado:|jointe ?:|allegato:|bijgevoegd:)[^<>]*>"
     r"|(?:image|video|audio|sticker|GIF|document|Contact card) omitted"
     r"|(?:IMG|VID|AUD|PTT|STK|DOC)-\d{8}-WA\d+\.?\w* \([^()]+\)"
@@ -74,7 +76,11 @@ def read_log(source: str, lines: list[str], notes: Notes) -> Table:
     speakers = tuple(f" {name}: " for name in set(table.columns["speaker"]))
     for place, line in enumerate(lines, 1):
         found = DAMAGED.match(line)
-        if found and found[0].endswith(speakers) and not OPENING.match(line):
+        if (
+            found
+            and (found[0].endswith(speakers) or SEPARATED.search(found[0]))
+            and not OPENING.match(line)
+        ):
             raise InputError(
                 f"{source}, line {place:,} has a date and a speaker, but not in the form of the "
                 "other messages. Correct it, or indent it if it continues the message above."

@@ -136,3 +136,58 @@ def test_lists_take_strings_tuples_and_mappings(spoken):
 def test_bad_data_or_options_are_refused(data, options, expected):
     with pytest.raises(InputError, match=expected):
         as_corpus(data, **options)
+
+
+@pytest.mark.parametrize("ids", [[1, 2, 3, 3, 4], [1, 2, 3, 1, 2, 3], [1, 2, 1, 2]])
+def test_an_id_that_repeats_unlike_a_dialogues_is_refused(ids, refusal):
+    frame = pd.DataFrame({"id": ids, "text": "x"})
+    assert "--dialogue-column id" in refusal(frame)
+    assert read(frame, dialogue_column="none").num_dialogues == 1
+
+
+def test_a_persons_id_is_the_speaker_only_if_it_takes_turns(refusal):
+    frame = pd.DataFrame({"dialogue": [1, 1, 2, 2], "user_id": list("uuvv"), "text": list("abcd")})
+    assert "'is_bot' does" in refusal(frame.assign(is_bot=[True, False] * 2))
+    assert "'agent' does" in refusal(frame.assign(user_id=["u", "", "v", ""], agent=["", "x"] * 2))
+    assert read(frame.assign(Role=list("xyxy"))).table["speaker"].tolist() == list("xyxy")
+    taking_turns = frame.assign(user_id=list("uwvw"), is_bot=[True, False] * 2)
+    assert read(taking_turns).table["speaker"].tolist() == list("uwvw")
+
+
+def test_settings_are_not_a_transcript_and_a_clip_is_not_a_dialogue(write, refusal):
+    assert "no text column" in refusal(write("a.csv", "name,value\nrate,5\nmode,fast\n"))
+    assert len(read(write("a.csv", "from,value\nhuman,Hi\ngpt,Hello\n"))) == 2
+    assert read(write("a.csv", "file,text\n1.wav,a\n2.wav,b\n")).num_dialogues == 1
+    assert read(write("a.csv", "file,text\n1.wav,a\n1.wav,b\n2.wav,c\n")).num_dialogues == 2
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_a_frame_comes_back_with_its_index_and_types(split):
+    frame = pd.DataFrame(
+        {
+            "dialogue": [7, 7, 7, 8],
+            "speaker": pd.Categorical(list("abab")),
+            "text": ["One.", "Two.", "Three. Four.", "Five."],
+            "act": [1, 2, 1, 2],
+            "count": pd.array([1, None, 3, 4], "Int64"),
+            "sent": pd.date_range("2024-01-01", periods=4, tz="Asia/Tokyo"),
+            "note": ["x", None, "y", "z"],
+        },
+        index=list("wxyz"),
+    )
+    corpus = read(frame, split_sentences=split)
+    assert corpus.table["dialogue"].tolist()[:2] == ["7", "7"]
+    assert corpus.table["count"].dtype == "Int64"
+    expected = frame.iloc[[0, 1, 2, 2, 3]] if split else frame
+    if split:
+        expected = expected.assign(text=["One.", "Two.", "Three.", "Four.", "Five."])
+    pd.testing.assert_frame_equal(corpus.as_given()[frame.columns], expected)
+
+
+def test_rows_that_are_left_out_or_unpacked_keep_their_frames_index():
+    flat = pd.DataFrame(
+        {"role": ["system", "user", "assistant"], "content": list("abc")}, [5, 6, 7]
+    )
+    assert read(flat).as_given().index.tolist() == [6, 7]
+    nested = pd.DataFrame({"turns": [["a", "b"], ["c"]]}, index=[5, 6])
+    assert read(nested).as_given().index.tolist() == [5, 5, 6]

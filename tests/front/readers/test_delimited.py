@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from dialact.models.errors import InputError
 from dialact.readers import read, read_table
+from dialact.readers.formats import delimited, regular
 
 HEADER = ["dialogue", "speaker", "text", "act"]
 ROWS = [
@@ -197,3 +199,35 @@ def test_unescaped_quotes_never_lose_a_row_silently(write, texts, separator, col
     except InputError as error:
         outcome = "a line" if ", line " in str(error) else str(error)
     assert outcome in ("a line", ["X", *"Y" * len(texts)])
+
+
+@SEEDED
+@given(
+    st.lists(st.lists(st.text('ab "\t,\n', max_size=4), min_size=2, max_size=4), max_size=5),
+    st.sampled_from(",\t"),
+    st.booleans(),
+)
+def test_the_quick_way_and_the_careful_way_agree_on_any_file(write, rows, separator, quoted):
+    rows = [HEADER[:3], ["1", "A", "hi"], *(row[:3] if quoted else row for row in rows)]
+    joined = "".join(separator.join(row) + "\n" for row in rows)
+    path = write("a.csv", saved(rows, delimiter=separator) if quoted else joined)
+    outcomes = []
+    for smallest in (0, 10**9):
+        with mock.patch.object(regular, "SMALLEST_FILE", smallest):
+            try:
+                corpus = read(path)
+                outcomes.append((corpus.table.to_numpy().tolist(), corpus.notes))
+            except InputError as error:
+                outcomes.append(str(error))
+    assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize("content", AS_PEOPLE_SAVE.values(), ids=AS_PEOPLE_SAVE)
+def test_the_quick_way_gives_the_clean_result_too(write, content, monkeypatch):
+    monkeypatch.setattr(regular, "SMALLEST_FILE", 0)
+    assert read(write("calls.csv", content)).table.to_numpy().tolist() == ROWS
+
+
+def test_a_regular_file_is_not_read_row_by_row(write, monkeypatch):
+    monkeypatch.delattr(delimited, "read_grid")
+    assert len(read(write("a.csv", saved([HEADER, *ROWS * 500], lineterminator="\r\n")))) == 3000

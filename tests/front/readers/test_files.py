@@ -2,11 +2,13 @@ import argparse
 import gzip
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
+from format_writers import zipped
 
 from dialact.commands.flags.inputs import add_input_arguments, input_options, read_input
-from dialact.readers import files, read, table
+from dialact.readers import files, input_files, read, table
 
 RESULT = "dialogue,speaker,text,cluster,confidence\n1,A,old,0,1.0\n"
 
@@ -98,3 +100,80 @@ def test_flags_reach_the_reader(write):
 def test_the_flags_import_nothing_heavy():
     code = "import sys, dialact.commands.flags.inputs; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_every_unreadable_file_is_listed_at_once_and_a_flag_skips_them(write, refusal, tmp_path):
+    write("a.csv", "item,price\ntea,2\n")
+    write("b.txt", "Ann: hi\n")
+    write("c.json", "{")
+    write("d.zip", "no zip")
+    message = refusal(tmp_path)
+    assert "3 of 4 files cannot be read. Pass --skip-unreadable" in message
+    assert all(
+        cause in message for cause in ("a.csv has no text", "c.json, line 1", "d.zip is cut")
+    )
+    corpus = read(tmp_path, skip_unreadable=True)
+    assert corpus.table["text"].tolist() == ["hi"]
+    assert all(name in corpus.notes[0] for name in ("a.csv", "c.json", "d.zip"))
+    assert "2 of 2 files" in refusal(tmp_path / "a.csv", tmp_path / "c.json", skip_unreadable=True)
+
+
+def test_a_zip_is_read_as_a_folder(write):
+    members = {
+        "x/b10.txt": "Ann: b",
+        "x/b2.txt": "Ann: a",
+        "__MACOSX/x/._b2.txt": "\0",
+        "x/a.jpg": "",
+    }
+    path = write("a.zip", zipped(members))
+    assert read(path).table["dialogue"].tolist() == ["b2", "b10"]
+    assert input_files(path.parent) == [path]
+
+
+def test_a_dialogue_in_several_files_is_read_once(write, tmp_path):
+    rows = "1,A,hi\n1,B,ho\n2,A,bye\n2,B,ta\n"
+    write("a.csv", "dialogue,speaker,text\n" + rows)
+    write(
+        "b.csv", "call,speaker,text\n" + rows.replace("1,", "7,").replace("2,", "8,") + "9,A,new\n"
+    )
+    write("c.txt", "A: hi\nB:  ho\n")
+    write("d.txt", "C: hi\nD: ho\n")
+    corpus = read(tmp_path)
+    assert corpus.table["text"].tolist() == ["hi", "ho", "bye", "ta", "new", "hi", "ho"]
+    assert corpus.notes[0] == "Left out: 3 repeated dialogues."
+    assert read(tmp_path, keep_duplicates=True).num_dialogues == 7
+
+
+def test_a_later_export_replaces_an_earlier_one_but_a_short_coincidence_stays(write, tmp_path):
+    for name, size in (("april.txt", 12), ("may.txt", 15)):
+        write(f"chats/{name}", "".join(f"Ann: {n}\n" for n in range(size)))
+    assert set(read(tmp_path / "chats").table["dialogue"]) == {"may"}
+    write("calls/a.csv", "dialogue,text\n1,Hello?\n2,x\n2,y\n")
+    write("calls/b.csv", "dialogue,text\n3,Hello?\n4,z\n4,w\n")
+    assert read(tmp_path / "calls").num_dialogues == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row", "expected"),
+    [
+        ("a.json.gz", b"[", b'{"text":"a"},', "past 5,000,000 rows"),
+        ("a.jsonl.gz", b"", b'{"said":1}\n', "past 5,000,000 rows"),
+        ("a.json.gz", b"[", b"[],", "objects and arrays"),
+        ("a.csv.gz", b"text\n", b"a\n", "past 5,000,000 rows"),
+    ],
+)
+def test_a_small_file_of_very_many_rows_is_refused_before_it_is_held(
+    write, refusal, name, head, row, expected
+):
+    path = write(name, gzip.compress(head) + gzip.compress(row * 1_000_000, 1) * 73)
+    tracemalloc.start()
+    try:
+        assert expected in refusal(path)
+        assert tracemalloc.get_traced_memory()[1] < 200 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def test_lines_that_each_bring_a_new_key_are_refused(write, refusal):
+    path = write("a.jsonl", "".join(f'{{"text": "a", "key{n}": 1}}\n' for n in range(38_000)))
+    assert "cells, the most" in refusal(path)

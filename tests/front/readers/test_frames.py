@@ -75,3 +75,19 @@ def test_parquet_holds_rows_or_lists_of_messages(tmp_path, spoken, refusal, writ
 def test_a_missing_extra_says_how_to_install_it(write, refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "pip install '.[parquet]'" in refusal(write("a.parquet", ""))
+
+
+def test_merged_cells_run_down_but_a_merged_text_is_said_once(tmp_path, spoken):
+    book = openpyxl.Workbook()
+    for row in [["Calls"], HEADER, [1, "A", "a"], [], [None, None, "b"], [None, None, "c"]]:
+        book.active.append([None, *row])
+    for cells in ("B1:D1", "B3:B6", "C3:C5", "D3:D4"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    assert spoken(read(tmp_path / "a.xlsx")) == [[("A", "a"), ("A", "b"), ("", "c")]]
+
+
+def test_an_error_cell_is_named_where_it_would_be_speech(workbook, refusal):
+    rows = [[], [None, *HEADER, "Score"], [None, 1, "A", "a", "#DIV/0!"]]
+    assert read(workbook(calls=rows)).table["Score"].tolist() == ["#DIV/0!"]
+    assert "cell D4 holds" in refusal(workbook(calls=[*rows, [None, 1, "A", "#NAME?"]]))

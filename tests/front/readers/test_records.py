@@ -122,3 +122,95 @@ def test_a_convokit_folder_is_ordered_by_time_or_else_by_replies(write, spoken, 
         assert spoken(corpus, "text") == [["u1", "u2", "u3"]]
         assert corpus.label_column == "act"
         assert not {"parse", "blob"} & set(corpus.table)
+
+
+def roles_kept(*dialogues, **options):
+    """Return the roles that are speech, from dialogues written as the roles' first letters."""
+    names = {"s": "system", "u": "user", "a": "assistant"}
+    records = [chat(*((names[role], "x") for role in one)) for one in dialogues]
+    table = as_corpus(records, **options).table
+    return ["".join(role[0] for role in own) for _, own in table.groupby("dialogue")["speaker"]]
+
+
+@pytest.mark.parametrize(
+    ("dialogues", "expected"),
+    [
+        (["ssusu", "su", "s"], ["ssusu", "su", "s"]),
+        (["uss", "sua"], ["uss", "ua"]),
+        (["sususua"], ["sususua"]),
+        (["susa", "suasua", "su"], ["ua", "uaua", "u"]),
+    ],
+)
+def test_the_system_speaks_where_it_answers_and_is_a_prompt_elsewhere(dialogues, expected):
+    assert roles_kept(*dialogues) == expected
+
+
+def test_the_system_is_judged_over_all_the_files_or_by_an_option(write, tmp_path):
+    write("a.json", lines(chat(("system", "Welcome"), ("user", "Bye"))))
+    write("b.json", lines(chat(("user", "Hello"), ("system", "Where to?"))))
+    assert len(read(tmp_path)) == 4
+    assert roles_kept("sua", system_messages="speech") == ["sua"]
+    assert roles_kept("susu", system_messages="prompts") == ["uu"]
+
+
+def test_blocks_of_each_maker_give_their_text(spoken):
+    gemini = [
+        {"role": "user", "parts": [{"text": "a"}, {"inlineData": {}}]},
+        {"role": "model", "parts": [{"text": "Hm", "thought": True}, {"functionCall": {}}]},
+        {"role": "model", "parts": [{"text": "b"}, {"text": "c"}]},
+    ]
+    response = {
+        "input": "a",
+        "output": [
+            {"type": "web_search_call", "id": "w"},
+            {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "refusal", "refusal": "b\nc"}],
+            },
+        ],
+    }
+    threads = chat(("user", "a"), ("assistant", [{"type": "text", "text": {"value": "b\nc"}}]))
+    for record in ({"contents": gemini}, response, threads):
+        assert spoken(as_corpus([record]), "text") == [["a", "b\nc"]]
+
+
+def test_parallel_lists_bring_their_labels_and_must_be_of_one_length(spoken, refusal):
+    corpus = as_corpus([{"dialog": ["a", "b"], "act": [1, 2], "topics": ["x"], "quality": 5}])
+    assert spoken(corpus, "text", "act", "record_quality") == [[("a", "1", 5), ("b", "2", 5)]]
+    assert "2 texts but 1 entries" in refusal([{"utterances": ["a", "b"], "speakers": ["A"]}])
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ([{"speaker": "A", "text": ["a", "b"]}], "nested value [text] for its text"),
+        ([{"speaker": "A", "text": {"body": "a"}}], "--text-column text.body"),
+        ([{"author": {"id": 1, "name": "A"}, "text": "a"}], "--speaker-column author.name"),
+        ([chat(("user", [{"type": "hologram"}]))], "nested value [{type: text}]"),
+        ([{"turns": [["Is it far?", "No"]]}], "which is no speaker"),
+        ([["A", "a"], ["B", "b"], ["A", "c"]], "--query '[@]'"),
+        ({"speakers": ["A", "B"], "lines": ["a b", "c d"]}, "such as 'lines'"),
+        (
+            {"call": {"log": [{"by": "A", "said": "a b"}] * 2}, "n": 1},
+            "'call.log' --text-column said",
+        ),
+        (
+            {"a": {"content": [{"message": "a b"}] * 2}, "b": {"content": [{"message": "c"}]}},
+            "--query",
+        ),
+    ],
+    ids=range(9),
+)
+def test_a_nested_value_never_becomes_an_utterance_or_a_speaker(write, refusal, document, expected):
+    assert expected in refusal(write("a.json", json.dumps(document)))
+
+
+def test_a_query_or_a_path_reads_any_other_json(write, spoken, refusal):
+    records = [{"call": {"log": [{"by": {"nick": "A"}, "said": text}]}} for text in "ab"]
+    options = {"query": "[].call.log", "text_column": "said", "speaker_column": "by.nick"}
+    paths = [write("a.json", json.dumps(records)), write("a.jsonl", lines(*records))]
+    for source in (*paths, records, pd.DataFrame(records)):
+        assert spoken(read(source, **options)) == [[("A", "a")], [("A", "b")]]
+    assert "structure is [{call: {log: [{by:" in refusal(paths[0], query="calls")
+    assert "fails as JMESPath" in refusal(paths[0], query="[.")

@@ -170,3 +170,32 @@ def test_switchboard_loses_its_markup_and_keeps_its_words(write, spoken):
     ]
     assert corpus.label_column == "act_tag"
     assert "trees" not in corpus.table
+
+
+def test_only_a_transcribers_usual_sounds_leave_their_brackets(write, spoken):
+    said = "[Laughter] I told [my brother] (laughs) about <NAME> [inaudible 00:12]."
+    for name, content in [("a.txt", f"A: {said}"), ("a.srt", f"1\n0:0:1,0 --> 0:0:2,0\n{said}\n")]:
+        assert spoken(read(write(name, content)), "text") == [["I told [my brother] about <NAME>."]]
+
+
+def test_a_rare_speaker_keeps_their_turn_and_a_field_in_a_log_is_no_speaker(write, spoken):
+    content = "Ann: So it is that\nbob's iPhone: sorry\nAnn: we go\nthe host (he/him): good\n"
+    assert spoken(read(write("a.txt", content)), "speaker") == [
+        ["Ann", "bob's iPhone", "Ann", "the host (he/him)"]
+    ]
+    log = "[9:00] Ann: Booked.\nDay: Friday\n[9:01] Bob: Thanks.\n[9:02] Ann: Bye.\n"
+    assert spoken(read(write("a.txt", log)), "speaker") == [["Ann", "Bob", "Ann"]]
+
+
+def test_blank_lines_between_exchanges_part_no_dialogues(write):
+    exchange = "Interviewer: Why?\nAnn: Because.\n"
+    assert (
+        read(write("a.txt", "\n".join([exchange] * 3 + [exchange + "Ann: So.\n"]))).num_dialogues
+        == 1
+    )
+    assert read(write("a.txt", "A: a\nB: b\n\nC: c\nD: d\n\nE: e\nF: f\n")).num_dialogues == 3
+
+
+def test_a_word_that_is_said_twice_is_not_a_scrolling_caption(write, spoken):
+    cues = "".join(f"{n}\n0:0:{n},0 --> 0:0:{n + 1},0\n- No. - No.\n\n" for n in range(2))
+    assert spoken(read(write("a.srt", cues)), "text") == [["No."] * 4]
