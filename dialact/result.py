@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from xarray import DataTree
 
+    from dialact.contrast import Contrast
+
 
 def _figure(name: str, description: str) -> Callable[..., "Figure"]:
     """Make a method of a function in `dialact.plots`, which is slow to import."""
@@ -358,6 +360,35 @@ class Fit:
         if vectors is not None:
             lesson = with_vectors(lesson, self.corpus, vectors)
         return replace(self, problem=replace(self.problem, lesson=lesson))._tagged()
+
+    def contrast(
+        self,
+        by: Any,
+        *,
+        among: Any = None,
+        speakers: str | Sequence[str] | None = None,
+        period: str | None = None,
+        audit: Any = None,
+    ) -> "Contrast":
+        """Compare how groups of dialogues use the acts. See `dialact.contrast.contrast`."""
+        from dialact.contrast import contrast
+
+        return contrast(self, by, among=among, speakers=speakers, period=period, audit=audit)
+
+    def audit(
+        self,
+        size: int,
+        *,
+        by: Any,
+        among: Any = None,
+        speakers: str | Sequence[str] | None = None,
+        period: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Draw rows at random from each group, for labels that correct a `contrast`."""
+        from dialact.contrast import draw_audit
+
+        return draw_audit(self, size, by, among=among, speakers=speakers, period=period, seed=seed)
 
     def cut(self, num_acts: int) -> Self:
         """Cut the act tree into this many acts. Acts left mostly whole keep their names."""

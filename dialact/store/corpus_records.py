@@ -1,5 +1,6 @@
 """A corpus as plain values and arrays, with the index and types of the user's table."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -60,8 +61,19 @@ def _column_record(name: Any, column: pd.Series) -> Record:
         }
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return {"name": name, "values": np.asarray(column)}
+    if (joined := _joined(column.to_numpy(object))) is not None:
+        return {"name": name, "joined": joined, "dtype": str(dtype)}
     cells = column.astype(object).where(column.notna(), None).tolist()
     return {"name": name, "values": list(map(_scalar, cells)), "dtype": str(dtype)}
+
+
+def _joined(cells: np.ndarray) -> np.ndarray | None:
+    """Return texts as UTF-8 with a zero byte between them, which is far quicker than JSON."""
+    with suppress(TypeError, UnicodeError):
+        text = "\0".join(cells.tolist())
+        if text.count("\0") == len(cells) - 1:
+            return np.frombuffer(text.encode(), np.uint8)
+    return None
 
 
 def _scalar(cell: Any) -> Any:
@@ -69,7 +81,8 @@ def _scalar(cell: Any) -> Any:
 
 
 def _column(record: Record) -> pd.Series:
-    values, name = record["values"], record["name"]
+    name = record["name"]
+    values = str(record["joined"], "utf-8").split("\0") if "joined" in record else record["values"]
     if "categories" in record:
         categories = pd.Index(_column(record["categories"]))
         return pd.Series(

@@ -139,12 +139,15 @@ class Profiler:
     ) -> Profiles:
         starts = corpus.starts
         log_lengths = np.log1p(tokens.lengths if len(tokens.ids) else data.lengths)
+        bands = np.exp(
+            -2 * np.square(np.minimum(log_lengths[:, None], _LOG_LENGTHS[-1]) - _LOG_LENGTHS)
+        )
         speakers = corpus.in_dialogue_order(corpus.table["speaker"])
         turn = np.where(starts, 2, speakers != np.roll(speakers, 1))
         return {
             "words": words,
             "cues": unit_rows(data.counts()),
-            "length": unit_rows(np.exp(-2 * np.square(log_lengths[:, None] - _LOG_LENGTHS))),
+            "length": unit_rows(bands * (bands > _NEGLIGIBLE)),
             "speaker": self._speaker(corpus),
             "turn": unit_rows(np.hstack([np.eye(3)[turn], np.eye(3)[np.roll(turn, -1)]])),
             "draws": seats,

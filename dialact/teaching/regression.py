@@ -6,13 +6,13 @@ Being linear, it can be solved among the examples alone, and then applied as one
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from jaxtyping import Float, Int
 from scipy import linalg, sparse
 
-from dialact.teaching.profiles import Profiles, Term
+from dialact.teaching.profiles import Profiles
 
 Weights: TypeAlias = Mapping[str, float]
 
@@ -24,7 +24,7 @@ TUNING_STEPS = 8
 TUNING_STRENGTH = 3.0
 """The weights are tuned as if the labels were this many independent outputs."""
 
-_BLOCK_CELLS = 2**23
+_BLOCK_CELLS, _DENSE_SHARE = 2**23, 0.002
 
 
 def take(profiles: Profiles, rows: Int[np.ndarray, " row"] | slice) -> Profiles:
@@ -35,24 +35,30 @@ def take(profiles: Profiles, rows: Int[np.ndarray, " row"] | slice) -> Profiles:
 def kernel(
     first: Profiles, second: Profiles, weights: Weights
 ) -> Float[np.ndarray, "first second"]:
-    """Return ``k(a, b)`` between two small sets of utterances."""
-    terms = (weight * _products(first[name], second[name]) for name, weight in weights.items())
-    return np.asarray(sum(terms))
+    """Return ``k(a, b)`` between two small sets of utterances.
+
+    The columns that many pairs share are multiplied as dense matrices, and the rest as sparse ones.
+    """
+    dense, scattered = [], []
+    for name, weight in weights.items():
+        left, right = np.float32(weight) * first[name], second[name]
+        if not sparse.issparse(left):
+            dense.append((left, right))
+            continue
+        shared = _column_shares(left) * _column_shares(right)
+        common, rare = shared > _DENSE_SHARE, (shared > 0) & (shared <= _DENSE_SHARE)
+        dense.append((left[:, common].toarray(), right[:, common].toarray()))
+        scattered.append((left[:, rare], right[:, rare]))
+    left, right = (np.hstack(side) for side in zip(*dense, strict=True))
+    total = np.asarray(left @ right.T)
+    if scattered:
+        left, right = (sparse.hstack(side, "csr") for side in zip(*scattered, strict=True))
+        total += (left @ right.T).toarray()
+    return total
 
 
-def _products(first: Term, second: Term) -> Float[np.ndarray, "first second"]:
-    if not sparse.issparse(first):
-        return np.asarray(first @ second.T)
-    first, second = _in_columns_of(second, first, second)
-    if first.nnz > 0.01 * np.prod(first.shape):
-        return np.asarray(first.toarray() @ second.toarray().T)
-    return np.asarray((first @ second.T).toarray())
-
-
-def _in_columns_of(model: Any, *terms: Any) -> list[Any]:
-    """Leave out the columns in which `model` has nothing."""
-    used = np.flatnonzero(np.bincount(model.indices, minlength=model.shape[1]))
-    return [term[:, used] for term in terms]
+def _column_shares(term: sparse.csr_array) -> Float[np.ndarray, " column"]:
+    return np.asarray(np.bincount(term.indices, minlength=term.shape[1]) / max(term.shape[0], 1))
 
 
 def precision(covariance: Float[np.ndarray, "row row"]) -> Float[np.ndarray, "row row"]:
@@ -126,7 +132,8 @@ class Regression:
         for name, weight in self.weights.items():
             term, examples = profiles[name], self.examples[name]
             if sparse.issparse(term):
-                term, examples = _in_columns_of(examples, term, examples)
+                used = np.flatnonzero(_column_shares(examples))
+                term, examples = term[:, used], examples[:, used]
             slopes.append((term, examples.T @ (weight * self.alpha)))
         size, step = slopes[0][0].shape[0], max(1, _BLOCK_CELLS // self.alpha.shape[1])
         for start in range(0, size, step):

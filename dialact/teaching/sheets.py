@@ -1,5 +1,6 @@
 """Ask for labels through a spreadsheet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -72,4 +73,5 @@ def _unprotected(cell: str) -> str:
 
 def _letters(text: str) -> str:
     """Return what is left of a text whatever a spreadsheet does to its numbers and marks."""
+    text = re.sub("_x00[01][0-9A-F]_", "", text)  # how a workbook spells a control character
     return "".join(filter(str.isalpha, text.casefold()))[:_COMPARED_LENGTH]

@@ -7,6 +7,7 @@ from made_up_fits import settled_fit, table_of
 
 import dialact
 from dialact import InputError
+from dialact.store.corpus_records import corpus_record, read_corpus
 
 
 def acts_of(result):
@@ -181,3 +182,10 @@ def test_a_frames_index_and_types_last_and_name_its_rows(tmp_path):
 def test_unclear_labels_are_refused(demo_fit, labels, message):
     with pytest.raises(InputError, match=message):
         demo_fit.teach(labels)
+
+
+@pytest.mark.parametrize("cell", ["a\0b", None, "\ud800", ""])
+def test_any_cell_of_a_column_of_text_is_saved_exactly(cell):
+    corpus = dialact.read(table_of(["yes", "no"]))
+    corpus.table["note"] = pd.Series(["plain", cell], dtype=object)
+    assert read_corpus(corpus_record(corpus)).table["note"].tolist() == ["plain", cell]
