@@ -81,5 +81,5 @@ def _continues(saved: Fit, problem: Problem, inference: Inference) -> bool:
         and after is not None
         and before.num_sweeps <= after.num_sweeps
         and saved.problem.has_same_draws(as_long)
-        and saved.corpus.table.equals(problem.corpus.table)
+        and saved.problem.corpus.table.equals(problem.corpus.table)
     )

@@ -51,7 +51,8 @@ def run(args: argparse.Namespace) -> None:
         fit = saved = dialact.load(args.directory)
         if args.cut is not None:
             fit = fit.cut(args.cut)
-        lost = [name for name in saved.grouping.given.values() if name not in fit.names]
+        kept = fit.grouping.given.values()
+        lost = [name for name in saved.grouping.given.values() if name not in kept]
         if groups:
             fit = fit.regroup(groups)
         # Saving comes before printing, which fails if the reader of a pipe has left.

@@ -10,6 +10,9 @@ from dialact.outputs import check_output
 from dialact.tables import SUFFIXES, table_format, write_table
 from dialact.terminal import plain
 
+USUAL_UNSEEN = 0.05
+"""The most that is unseen in new dialogues from the fit's own corpus."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
@@ -23,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="add the probability of each act, and of an act that the fit has not seen",
     )
+    parser.add_argument(
+        "--vectors", metavar="FILE.npy", help="the new rows', if the fit was taught with your own"
+    )
     options.add_overwrite(parser)
 
 
@@ -31,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     table_format(args.output)
     check_output(args.output, inputs=args.inputs, overwrite=args.overwrite)
     prediction = dialact.load(args.directory).predict(
-        [Path(name) for name in args.inputs], **input_options(args)
+        [Path(name) for name in args.inputs], vectors=args.vectors, **input_options(args)
     )
     table = prediction.full_table if args.probabilities else prediction.assignments
     # Another command may have taken the name meanwhile.
@@ -39,8 +45,13 @@ def run(args: argparse.Namespace) -> None:
     write_table(table, args.output)
     for note in prediction.corpus.notes:
         print(plain(note))
-    unseen = int((prediction.unseen > prediction.confidence).sum())
+    unseen = int(prediction.is_unseen.sum())
     print(
         f"Wrote {len(table):,} utterances to {plain(args.output)}. Mean confidence is "
         f"{prediction.confidence.mean():.2f}; an unseen act is the likeliest for {unseen:,}."
     )
+    if unseen > USUAL_UNSEEN * len(table):
+        print(
+            f"Those {unseen / len(table):.0%} are unlike the fit's corpus, so their acts mean "
+            "little. 'dialact update' can add acts for them."
+        )

@@ -134,6 +134,9 @@ def test_a_full_disk_names_the_file_and_leaves_the_old_result(demo_fit, saved):
         "demo -o {saved} --overwrite",
         "resume {saved} --sweeps 99",
         "acts {saved} --cut 2 --overwrite",
+        "teach {saved} {corpus}",
+        "update {saved} {corpus} -o {saved} --overwrite",
+        "export {saved} -o {saved}",
     ],
 )
 def test_a_folder_in_use_is_refused(command, demo_file, saved, arguments):
@@ -144,6 +147,13 @@ def test_a_folder_in_use_is_refused(command, demo_file, saved, arguments):
     assert status == 2
     assert "Another dialact command" in error
     assert contents(saved) == before
+
+
+def test_a_fit_never_replaces_its_own_input(command, saved):
+    before = contents(saved)
+    status, _, error = command("fit", saved / "assignments.csv", "-o", saved, "--overwrite")
+    assert (status, contents(saved)) == (2, before)
+    assert "among the inputs" in error
 
 
 def test_a_lock_holds_between_processes_and_ends_with_its_holder(tmp_path):
