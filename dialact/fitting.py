@@ -32,6 +32,7 @@ def fit(
     truncation: int | None = None,
     initial_clusters: int | None = None,
     pins: Pins | None = None,
+    speakers: str | Sequence[str] | None = None,
     dialogue_lengths: Sequence[int] | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
@@ -69,6 +70,9 @@ def fit(
     pins
         Known labels, taught as `Fit.teach` does: a column's name, or a label by row number.
         Nothing else lets labels reach a fit.
+    speakers
+        Find acts only for what these speakers say. The others are modelled as their context, and
+        left out of the result.
     dialogue_lengths
         For a count matrix, the number of rows in each dialogue.
     output, overwrite, report
@@ -96,6 +100,7 @@ def fit(
             settings,
             features,
             pins=pins,
+            speakers=speakers,
             dialogue_lengths=dialogue_lengths,
             read_options=read_options,
         )

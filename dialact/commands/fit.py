@@ -59,6 +59,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="teach the labels in this column, which is empty on the other rows",
     )
+    group.add_argument(
+        "--speakers",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="find acts only for these speakers, such as user, with the others as context",
+    )
     add_input_arguments(parser)
     add_feature_arguments(parser)
     add_hyperparameter_arguments(parser, CATALOGUE)
@@ -79,6 +86,7 @@ def run(args: argparse.Namespace) -> None:
         truncation=args.truncation,
         initial_clusters=args.initial_clusters,
         pins=args.pin_column,
+        speakers=args.speakers,
         output=args.output,
         overwrite=args.overwrite,
         **options.running(args),

@@ -1,5 +1,10 @@
 """Summaries of drawn partitions, and distances between them."""
 
-from dialact.evaluation.partitions.summary import PartitionSummary, confidence, summarise
+from dialact.evaluation.partitions.summary import (
+    PartitionSummary,
+    confidence,
+    summarise,
+    summary_of,
+)
 
-__all__ = ["PartitionSummary", "confidence", "summarise"]
+__all__ = ["PartitionSummary", "confidence", "summarise", "summary_of"]

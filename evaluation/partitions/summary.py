@@ -74,6 +74,14 @@ def summarise(
     return PartitionSummary(best.labels, _confidence(best), best.loss, _credible_ball(best))
 
 
+def summary_of(
+    partitions: Int[np.ndarray, "chain kept utterance"], labels: Int[np.ndarray, " utterance"]
+) -> PartitionSummary:
+    """Describe a partition that was chosen otherwise. Its clusters keep their numbers."""
+    given = Overlaps.of(Ensemble(partitions), labels)
+    return PartitionSummary(labels, _confidence(given), given.loss, _credible_ball(given))
+
+
 def confidence(
     partitions: Int[np.ndarray, "chain kept utterance"], labels: Int[np.ndarray, " utterance"]
 ) -> Float[np.ndarray, " utterance"]:
