@@ -63,22 +63,23 @@ class Counts:
     def __init__(self, utterances: Utterances, drawn: Iterable[Acts] = ()) -> None:
         self.utterances = utterances
         self.moves = utterances.moves(utterances.acts)
-        self._drawn = [utterances.moves(acts) for acts in drawn] or [self.moves]
+        others = [utterances.moves(acts) for acts in drawn] or [self.moves]
+        self._drawn = sparse.hstack(others, format="csr")
 
     def overall(self) -> Estimates:
         """Return each act's share of each group's utterances."""
-        return self._estimate(self.utterances.rows, [moves.sum(axis=0) for moves in self._drawn])
+        return self._estimate(self.utterances.rows, self._drawn.sum(axis=0))
 
     def after_each_act(self) -> Iterator[tuple[int, Estimates]]:
         """Yield each act, or the start, with the shares among the utterances that follow it."""
         before = self.utterances.before(self.utterances.acts)
         for act in np.unique(before).tolist():
-            drawn = [moves[[act]].toarray() for moves in self._drawn]
+            drawn = self._drawn[[act]].toarray()
             yield act, self._estimate(self.utterances.rows[before == act], drawn)
 
-    def _estimate(self, rows: Int[np.ndarray, " some"], drawn: list[np.ndarray]) -> Estimates:
+    def _estimate(self, rows: Int[np.ndarray, " some"], drawn: np.ndarray) -> Estimates:
         estimates = estimate(self.utterances.cells(rows))
-        counts = np.reshape(drawn, (len(drawn), *estimates.shares.shape))
+        counts = drawn.reshape(-1, *estimates.shares.shape)
         sizes = counts.sum(axis=2, keepdims=True)
         doubt = np.where(sizes > 0, counts / np.maximum(sizes, 1) - estimates.shares, 0)
         return replace(estimates, doubt=doubt)

@@ -16,8 +16,8 @@ LEFT, RIGHT, TITLE, FOOT = 0.75, WIDTH - 0.2, 0.38, 0.5
 
 MAX_BINS, MAX_POINTS, MAX_CHAINS = 60, 400, 12
 
-PRIOR_UTTERANCES = 400_000
-"""How many utterances are seated to draw the prior, within 10 to 200 passes of the corpus."""
+PRIOR_UTTERANCES, MIN_PASSES, MAX_PASSES = 400_000, 10, 200
+"""How many utterances are seated to draw the prior. With too few passes, it is left out."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def draw_numbers(fit: FitView) -> Drawing:
     if diagnosis.interval:
         title = "After reading the corpus, with the interval shaded"
     histograms = [(title, counts, MAX_BINS)]
-    if model is not None and (model.exact or not model.sequential):
-        passes = min(max(PRIOR_UTTERANCES // len(fit.corpus), 10), 200)
+    passes = min(PRIOR_UTTERANCES // len(fit.corpus), MAX_PASSES)
+    if passes >= MIN_PASSES and model is not None and (model.exact or not model.sequential):
         prior = prior_num_clusters(model, fit.data, passes)
         histograms.insert(0, ("Prior: before seeing any words", prior[None], 1.5 * passes**0.5))
 
