@@ -9,6 +9,7 @@ from scipy import sparse
 
 from dialact.corpus import Corpus
 from dialact.features import cues
+from dialact.features.boilerplate import Boilerplate
 from dialact.features.settings import Features
 from dialact.features.tokens import Tokens
 from dialact.features.views import View
@@ -33,12 +34,16 @@ class Encoder:
         The speakers whose words it knows, if words are marked by speaker.
     notes
         Plain sentences on anything that was decided for the user.
+    boilerplate
+        The openings and closings that cues leave out, along with handles and the values of numbers.
+        None takes the text as it is written.
     """
 
     features: Features
     views: dict[str, list[str]]
     speakers: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    boilerplate: Boilerplate | None = None
 
     @property
     def vocabulary(self) -> list[str]:
@@ -56,7 +61,9 @@ class Encoder:
                 f"This fit marks words by speaker, and knows none from {min(strangers)!r}. "
                 f"Name the speakers as in its corpus, such as {self.speakers[0]!r}."
             )
-        tokens = Transcript(corpus).tokens(self.features)
+        tokens = Transcript(corpus).tokens(self.features, keep_handles=self.boilerplate is None)
+        if self.boilerplate is not None:
+            tokens = self.boilerplate.strip(cues.pool_numbers(tokens))
         return self._dialogues(corpus, _views(corpus, tokens, self.features))
 
     def _dialogues(self, corpus: Corpus, views: Mapping[str, View]) -> Dialogues:
@@ -78,11 +85,13 @@ class Encoder:
             "views": list(self.views.items()),
             "speakers": list(self.speakers),
             "notes": list(self.notes),
+            "boilerplate": self.boilerplate and asdict(self.boilerplate),
         }
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild an encoder from `to_dict`."""
+        boilerplate = saved.get("boilerplate")
         return cls(
             Features(
                 **saved["features"] | {"entities": dict(saved["features"]["entities"]) or None}
@@ -90,6 +99,7 @@ class Encoder:
             dict(saved["views"]),
             tuple(saved["speakers"]),
             tuple(saved["notes"]),
+            boilerplate and Boilerplate.from_dict(boilerplate),
         )
 
 
@@ -102,11 +112,38 @@ def learn_encoders(corpus: Corpus, settings: Iterable[Features]) -> list[tuple[E
     """Do `learn_encoder` for each of several settings, running each tagger only once."""
     transcript = Transcript(corpus)
     settled = [settle(features, corpus) for features in settings]
-    return [_learn(corpus, transcript.tokens(features), features) for features in settled]
+    return [
+        (_learn_cues if features.name == "cues" else _learn_words)(corpus, transcript, features)
+        for features in settled
+    ]
 
 
-def _learn(corpus: Corpus, tokens: Tokens, features: Features) -> tuple[Encoder, Dialogues]:
-    min_count = _min_count(tokens, features.min_count)
+def _learn_cues(
+    corpus: Corpus, transcript: Transcript, features: Features
+) -> tuple[Encoder, Dialogues]:
+    tokens = cues.pool_numbers(transcript.tokens(features, keep_handles=False))
+    boilerplate = Boilerplate.learn(corpus, tokens)
+    tokens = boilerplate.strip(tokens)
+    min_count = _min_count(tokens, features.min_count, cues.min_count(len(corpus)))
+    views = cues.views(corpus, tokens, min_count)
+    vocabularies = cues.learn_vocabularies(corpus, views)
+    # A view of one word says nothing, but the view of words stays so that there is always one.
+    telling = {name: words for name, words in vocabularies.items() if len(words) > 1}
+    encoder = Encoder(
+        replace(features, min_count=min_count),
+        {"word": vocabularies["word"]} | telling,
+        _marked_speakers(corpus, features),
+        boilerplate.notes,
+        boilerplate,
+    )
+    return encoder, encoder._dialogues(corpus, views)
+
+
+def _learn_words(
+    corpus: Corpus, transcript: Transcript, features: Features
+) -> tuple[Encoder, Dialogues]:
+    tokens = transcript.tokens(features)
+    min_count = _min_count(tokens, features.min_count, PAPER_MIN_COUNT)
     if features.name == "cw-pos" and not any(word.startswith("<") for word in tokens.words):
         raise InputError(
             "No word is tagged as a noun, verb or adjective, so cw-pos would be the same as bow. "
@@ -118,27 +155,28 @@ def _learn(corpus: Corpus, tokens: Tokens, features: Features) -> tuple[Encoder,
             f"The corpus is small, so the minimum count of a word is {min_count}, "
             f"not {PAPER_MIN_COUNT}."
         )
-    features = replace(features, min_count=min_count)
-    views = _views(corpus, tokens, features)
-    vocabularies = {name: view.learn_vocabulary() for name, view in views.items() if view.useful}
-    # A view of one word says nothing, but the view of words stays so that there is always one.
+    view = View(tokens, min_count)
     encoder = Encoder(
-        features,
-        {name: words for name, words in vocabularies.items() if len(words) > (name != "word")},
-        tuple(sorted(set(corpus.table["speaker"]))) if features.mark_speakers else (),
+        replace(features, min_count=min_count),
+        {"word": view.learn_vocabulary()},
+        _marked_speakers(corpus, features),
         tuple(notes),
     )
-    return encoder, encoder._dialogues(corpus, views)
+    return encoder, encoder._dialogues(corpus, {"word": view})
 
 
-def _min_count(tokens: Tokens, asked: int | None) -> int:
-    """Return the cut-off asked for, or else the highest up to ten that keeps half of the text."""
+def _marked_speakers(corpus: Corpus, features: Features) -> tuple[str, ...]:
+    return tuple(sorted(set(corpus.table["speaker"]))) if features.mark_speakers else ()
+
+
+def _min_count(tokens: Tokens, asked: int | None, usual: int) -> int:
+    """Return the cut-off asked for, or else the highest up to `usual` that keeps half the text."""
     if not len(tokens.ids):
         raise InputError("No utterance has any text. Check which column is read as the text.")
     frequencies = np.sort(tokens.frequencies)[::-1]
     if asked is None:
         halfway = np.searchsorted(np.cumsum(frequencies), len(tokens.ids) / 2)
-        return min(PAPER_MIN_COUNT, int(frequencies[halfway]))
+        return min(usual, int(frequencies[halfway]))
     if asked > frequencies[0]:
         raise InputError(
             f"No word reaches the minimum count of {asked:,}: the commonest has a count of "

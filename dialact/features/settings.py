@@ -24,8 +24,8 @@ class Features:
         ``bow`` for all words, ``cw-pos`` for content words reduced to their parts of speech, and
         ``pos`` for parts of speech alone.
     min_count
-        Words seen fewer times are left out. The default is the paper's ten, lowered for a corpus
-        so small that ten would leave out most of its text.
+        Words seen fewer times are left out. The default is the paper's ten, lowered for a small
+        corpus.
     tagger
         Where base forms and parts of speech come from: ``japanese``, ``spacy:`` and a pipeline's
         name or folder, or ``tagged`` for text written as ``word/TAG``. With none, words are taken

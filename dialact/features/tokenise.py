@@ -11,8 +11,8 @@ from jaxtyping import Int
 from dialact.features.tokens import Tokens, Value, number
 
 # Scripts that put no spaces between words. Complex_Context is Thai, Lao, Khmer, Burmese and kin.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Javanese}\p{Balinese}\p{lb=SA}ー]"
-LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Javanese}\p{Balinese}\p{lb=SA}ー]"
+LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 """The pattern of a letter or digit in a script that puts spaces between its words."""
 _LETTERS = rf"(?:{LETTER}[\p{{M}}\u200c\u200d]*)+"
 _TOKEN = regex.compile(
@@ -22,7 +22,7 @@ _TOKEN = regex.compile(
     | \d\u20E3                                  # a keycap emoji, which begins with a digit
     | {_LETTERS} (?: (?:['_-]|(?<=\d)[.,:/](?=\d)) {_LETTERS} )*    # don't, uh-huh, 10:30
     | \p{{Katakana}} [\p{{Katakana}}ー]*         # a run of katakana is nearly always one word
-    | [เ-ไເ-ໄ]? [{_UNSPACED}--\p{{M}}] [\p{{M}}ะาๅະາー]*    # one character, with its vowels
+    | [เ-ไເ-ໄ]? [{UNSPACED}--\p{{M}}] [\p{{M}}ะาๅະາー]*    # one character, with its vowels
     | \.\.\.
     | (?=[\p{{P}}\p{{S}}\p{{Extended_Pictographic}}]) \X    # one mark, or one whole emoji
     """,

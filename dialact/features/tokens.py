@@ -7,7 +7,9 @@ from itertools import count
 from typing import Self, TypeVar
 
 import numpy as np
+import regex
 from jaxtyping import Bool, Int
+from scipy import sparse
 
 Value = TypeVar("Value", bound=Hashable)
 
@@ -81,6 +83,22 @@ class Tokens:
     def frequencies(self) -> Int[np.ndarray, " word"]:
         """How often each word occurs."""
         return np.bincount(self.ids, minlength=len(self.words))
+
+    def matches(self, pattern: regex.Pattern[str]) -> Bool[np.ndarray, " token"]:
+        """Tell which tokens begin with the pattern."""
+        by_word = np.array([pattern.match(word) is not None for word in self.words], bool)
+        return np.asarray(by_word[self.ids])
+
+    def by_dialogue(self, dialogues: Int[np.ndarray, " utterance"]) -> sparse.csr_array:
+        """Return the dialogues × words count matrix, given each utterance's dialogue."""
+        cells = (np.repeat(dialogues, self.lengths), self.ids)
+        shape = (dialogues[-1] + 1, len(self.words))
+        return sparse.csr_array((np.ones(len(self.ids)), cells), shape)
+
+    def backwards(self) -> Self:
+        """Return each utterance from its last token to its first."""
+        sources = np.repeat(self.offsets[1:] - 1, self.lengths) - self.positions
+        return type(self)(self.ids[sources], self.offsets, self.words)
 
     def take(self, rows: Int[np.ndarray, " row"]) -> Self:
         """Return the given utterances, which may repeat."""

@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from dialact.corpus import Corpus
+from dialact.features.boilerplate import without_handles
 from dialact.features.entities import Entities, read_rules
 from dialact.features.settings import Features
 from dialact.features.taggers import Word, tag
@@ -36,29 +37,32 @@ class Transcript:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._texts = corpus.in_dialogue_order(corpus.table["text"])
-        self._tagged: dict[str, list[list[Word]]] = {}
+        self._tagged: dict[tuple[str, bool], list[list[Word]]] = {}
 
-    def tokens(self, features: Features) -> Tokens:
+    def tokens(self, features: Features, *, keep_handles: bool = True) -> Tokens:
         """Return the tokens of each utterance in dialogue order, under settings from `settle`."""
+        as_written = keep_handles or features.tagger == "tagged"
+        texts = self._texts if as_written else without_handles(self._texts)
         if features.tagger or features.entities:
-            rows, texts = number(self._texts)
-            tokens = self._analyse(texts, features).take(rows)
+            rows, distinct = number(texts)
+            tokens = self._analyse(distinct, features, as_written=as_written).take(rows)
         else:
-            tokens = tokenise(self._texts)
+            tokens = tokenise(texts)
         return _marked(tokens, self._corpus) if features.mark_speakers else tokens
 
-    def _analyse(self, texts: list[str], features: Features) -> Tokens:
+    def _analyse(self, texts: list[str], features: Features, *, as_written: bool) -> Tokens:
         assert not isinstance(features.entities, str)
         entities = Entities(features.entities or {})
         if features.tagger is None:
             return tokenise(map(entities.replace, texts))
-        if features.tagger not in self._tagged:
+        key = features.tagger, as_written
+        if key not in self._tagged:
             shared: dict[Word, Word] = {}  # one object for each distinct word, to save memory
-            self._tagged[features.tagger] = [
+            self._tagged[key] = [
                 [shared.setdefault(word, word) for word in words]
                 for words in tag(texts, features.tagger)
             ]
-        tagged = self._tagged[features.tagger]
+        tagged = self._tagged[key]
         feature = cache(partial(_feature, features=features))
         return Tokens.from_lists(
             list(map(feature, words))
