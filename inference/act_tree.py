@@ -1,26 +1,32 @@
-"""Merge states into coarser acts, by what they say and where they occur.
+"""Group states into acts, by how the posterior's draws merge.
 
-Knowing an utterance's state tells something of its words, and of the states before and after it.
-Merging two states loses a share of the information that they hold, and saves up to one bit for
-each of their utterances. Each merge joins the pair that loses the least share for each bit saved.
+Each draw is merged on its own, from its clusters up to one. Two states are as far apart as the
+probability, over the draws and over where to stop merging, that they end in different acts. The
+tree is the average linkage of those probabilities, and the default cut is where they pass a half.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
-from dialact.models.counts import transition_counts, view_totals, word_counts
+from dialact.inference.merging import merge_heights
+from dialact.models.counts import view_totals
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
-from dialact.models.information import pooling_entropy
 
-NEIGHBOUR_WEIGHT = 2.0
-"""States are found mostly from words, so words overstate how much they differ."""
+RESOLUTION = 0.23
+"""The median height at which a draw stops merging."""
 
-DEFAULT_HEIGHT = 0.18
-"""The default cut keeps every distinction that is more informative than this."""
+SHARPNESS = 4
+"""That height is log-logistic with this shape: half of the time it is within 32% of its median."""
+
+ENDING_WEIGHT, OTHER_WEIGHT = 1.0, 0.1
+"""The last token tells asking from telling. Other cues overstate how states differ."""
+
+NUM_DRAWS = 16
 
 MAX_WEIGHED = 128
 """Weighing every pair is cubic in the states, so only the largest take part."""
@@ -44,8 +50,8 @@ class ActTree:
         The two nodes that each merge joins. States are nodes 0 to S - 1, and merge ``m`` makes
         node ``S + m``, as in SciPy's linkage matrices.
     heights
-        The share of its two sides' information that each merge loses, for each bit saved. It
-        never falls. States that are too small to weigh, or that pins claim, join at 0.
+        How far apart the two sides of each merge are. It never falls, and states that are too
+        small to weigh join at 0.
     num_acts
         The default cut, chosen without labels.
     """
@@ -63,7 +69,7 @@ class ActTree:
         heights = self.heights[self.heights > 0][::-1]
         spans = dict(enumerate(heights[:-1] / heights[1:], start=2))
         coarser = [size for size in spans if 3 <= size <= self.num_acts / _LEVEL_STEP]
-        finer = [size for size in spans if size >= self.num_acts * _LEVEL_STEP]
+        finer = [size for size in spans if _LEVEL_STEP <= size / self.num_acts <= 2.5]
         others = [max(sizes, key=spans.__getitem__) for sizes in (coarser, finer) if sizes]
         return tuple(sorted([self.num_acts, *others]))
 
@@ -81,128 +87,123 @@ class ActTree:
 def build_tree(
     data: Dialogues,
     states: Int[np.ndarray, " utterance"],
-    neighbour_weight: float = NEIGHBOUR_WEIGHT,
+    views: Sequence[str] = (),
+    partitions: Int[np.ndarray, "chain kept utterance"] | None = None,
+    resolution: float = RESOLUTION,
 ) -> ActTree:
-    """Join the states, numbered from 0 with no gaps. Differently pinned ones are joined last."""
-    sizes = np.bincount(states)
+    """Join the states, numbered from 0 with no gaps. Differently pinned ones are joined last.
+
+    Parameters
+    ----------
+    views
+        The names of the data's views, if it has any.
+    partitions
+        The draws that the states sum up. Without them, the states are merged as a single draw.
+    resolution
+        A higher one gives fewer acts. The tree's heights are multiples of it.
+    """
+    sizes, words = np.bincount(states), data.counts()
     pinned = np.bincount(states[data.pins != FREE], minlength=len(sizes)) > 0
-    hosts = _hosts(data, states, sizes, pinned)
+    hosts = _hosts(data, words, states, pinned)
     weighed, groups = np.unique(hosts, return_inverse=True)
     guests = np.flatnonzero(hosts != np.arange(len(sizes)))
     pairs = [(hosts[guest], guest) for guest in guests[np.argsort(sizes[guests], kind="stable")]]
-    heights = [0.0] * len(pairs)
 
-    profiles = _Profiles(data, groups[states], pinned[weighed], neighbour_weight)
-    for _ in weighed[1:]:
-        first, second, height = profiles.merge_cheapest()
-        pairs.append((weighed[first], weighed[second]))
-        heights.append(height)
+    draws = [states] if partitions is None else _spaced(partitions)
+    weights, groups = _view_weights(data, views), groups[states]
+    heights = np.array([_heights_in(draw, groups, data, words, weights) for draw in draws])
+    odds = np.minimum(heights / resolution, 100) ** SHARPNESS
+    joined, apart = _average_linkage(
+        np.mean(odds / (1 + odds), axis=0), np.bincount(groups), pinned[weighed]
+    )
+    rising = np.maximum.accumulate([0.0] * len(pairs) + apart)
+    pairs += [(weighed[first], weighed[second]) for first, second in joined]
 
     nodes, merges = np.arange(len(sizes)), np.empty((len(pairs), 2), int)
     for step, (first, second) in enumerate(pairs):
         merges[step] = nodes[first], nodes[second]
         nodes[first] = len(sizes) + step
-    rising = np.maximum.accumulate(heights)
-    num_acts = max(1 + np.count_nonzero(rising > DEFAULT_HEIGHT), pinned.sum())
-    return ActTree(merges, rising, int(num_acts))
+    num_acts = max(1 + np.count_nonzero(rising > 0.5), pinned.sum())
+    return ActTree(merges, (rising / (1 - rising)) ** (1 / SHARPNESS), int(num_acts))
+
+
+def _spaced(
+    partitions: Int[np.ndarray, "chain kept utterance"],
+) -> list[Int[np.ndarray, " utterance"]]:
+    """Return up to `NUM_DRAWS` draws, evenly spaced over all chains."""
+    draws = partitions.reshape(-1, partitions.shape[-1])
+    count = min(NUM_DRAWS, len(draws))
+    chosen = (2 * np.arange(count) + 1) * len(draws) // (2 * count)
+    return [draws[each].astype(np.int32) for each in chosen]
+
+
+def _view_weights(data: Dialogues, names: Sequence[str]) -> Float[np.ndarray, " view"]:
+    """Return the weight of one token of each view. A view of several tokens shares its weight."""
+    tokens = np.bincount(data.views[data.tokens], minlength=data.num_views) / data.num_utterances
+    weights = np.full(data.num_views, OTHER_WEIGHT)
+    if "last" in names:
+        weights[names.index("last")] = ENDING_WEIGHT
+    else:
+        weights += ENDING_WEIGHT / data.num_views
+    return np.asarray(weights / np.maximum(tokens, 1))
+
+
+def _heights_in(
+    draw: Int[np.ndarray, " utterance"],
+    groups: Int[np.ndarray, " utterance"],
+    data: Dialogues,
+    words: sparse.csr_array,
+    view_weights: Float[np.ndarray, " view"],
+) -> Float[np.ndarray, "group group"]:
+    """Merge a draw, and return the heights between the clusters that hold most of each group."""
+    hosts = _hosts(data, words, draw, np.zeros(draw.max() + 1, bool))
+    clusters = np.unique(hosts, return_inverse=True)[1][draw]
+    members = _membership(clusters)
+    heights = merge_heights(data, clusters, (members @ words).toarray().T, view_weights)
+    homes = (members @ _membership(groups).T).toarray().argmax(axis=0)
+    return np.asarray(heights[np.ix_(homes, homes)])
 
 
 def _hosts(
     data: Dialogues,
+    words: sparse.csr_array,
     states: Int[np.ndarray, " utterance"],
-    sizes: Int[np.ndarray, " state"],
     pinned: Bool[np.ndarray, " state"],
 ) -> Int[np.ndarray, " state"]:
-    """Return the state that each one joins without being weighed, or else itself.
-
-    A small state joins the large one that suits its words. A large one joins a pinned state if
-    the pinned utterances that it suits best are mostly from there, since an act has many forms.
-    """
+    """Return, for a small state, the large one that suits its words, and for a large one itself."""
+    sizes = np.bincount(states)
     largest = np.argsort(-sizes, kind="stable")[:MAX_WEIGHED]
     least = min(_LEAST_SIZE, _LEAST_SHARE * len(states), sizes.max())
     large = np.union1d(largest[sizes[largest] >= least], np.flatnonzero(pinned))
-    words, free = data.counts(), data.pins == FREE
-    members = sparse.eye_array(len(sizes), format="csr")[states]
-    counts = members[free].T @ words[free]
+    counts = _membership(states) @ words
     smoothed = counts[large].toarray().T + _SMOOTHING
     log_words = np.log(smoothed / view_totals(data.views, smoothed)[data.views])
-
-    def likeliest(counts: sparse.csr_array) -> Int[np.ndarray, " row"]:
-        return np.asarray(large[(counts @ log_words + np.log(sizes[large])).argmax(axis=1)])
-
-    hosts = likeliest(counts)
+    hosts = large[(counts @ log_words + np.log(sizes[large])).argmax(axis=1)]
     hosts[large] = large
-    suited = likeliest(words[~free])
-    for state in np.unique(suited[~pinned[suited]]):
-        hosts[hosts == state] = np.bincount(states[~free][suited == state]).argmax()
-    return hosts
+    return np.asarray(hosts)
 
 
-class _Profiles:
-    """Counts of what each group says and is next to, and the loss from merging any two groups.
+def _membership(labels: Int[np.ndarray, " utterance"]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(labels), int), (labels, np.arange(len(labels)))))
 
-    The loss is the `pooling_entropy` of each total, less that of each count within it. So totals
-    and counts are rows of one table, with weights of opposite sign.
-    """
 
-    def __init__(
-        self,
-        data: Dialogues,
-        groups: Int[np.ndarray, " utterance"],
-        pinned: Bool[np.ndarray, " group"],
-        neighbour_weight: float,
-    ) -> None:
-        self.sizes, self.pinned = np.bincount(groups), pinned
-        size = len(self.sizes)
-        words, rows = word_counts(data, groups, size), transition_counts(data, groups, size)
-        before = rows[1:].reshape(-1, size, size)
-        after = before.transpose(0, 2, 1)
-        ends = self.sizes - after.sum(axis=(0, 1))
-        blocks = [
-            (np.vstack([*before, *after, rows[0], ends]), -neighbour_weight),
-            (self.sizes[None], 2 * neighbour_weight),
-            (words, -1),
-            (view_totals(data.views, words), 1),
-        ]
-        self.table = np.vstack([block for block, _ in blocks])
-        self.weights = np.concatenate([np.full(len(block), weight) for block, weight in blocks])
-        self.neighbour_rows = size * np.arange(2 * len(before))
-        self.alive = np.ones(size, bool)
-        self.losses = np.array([self._losses_with(group) for group in range(size)])
-
-    def _losses_with(self, group: int) -> Float[np.ndarray, " group"]:
-        used = np.flatnonzero(self.table[:, group])
-        pooled = pooling_entropy(self.table[used, group, None], self.table[used])
-        return np.asarray(self.weights[used] @ pooled)
-
-    def _heights(self) -> Float[np.ndarray, "group group"]:
-        """Return each pair's loss, as a share of how far both are from the corpus, for each bit."""
-        rows, groups = np.nonzero(self.table)
-        counts, corpus = self.table[rows, groups], self.table.sum(axis=1)[rows]
-        cells = self.weights[rows] * counts * np.log2(corpus / counts)
-        information = np.maximum(np.bincount(groups, cells, len(self.sizes)), 1)
-        bits = pooling_entropy(self.sizes[:, None], self.sizes) / (self.sizes[:, None] + self.sizes)
-        return np.asarray(self.losses / (information[:, None] + information) / bits)
-
-    def merge_cheapest(self) -> tuple[int, int, float]:
-        """Merge the pair of least height. Return them, and that height."""
-        allowed = np.triu(np.outer(self.alive, self.alive), 1)
-        unpinned = allowed & ~np.outer(self.pinned, self.pinned)
-        heights = self._heights()
-        cheapest = np.where(unpinned if unpinned.any() else allowed, heights, np.inf).argmin()
-        first, second = divmod(int(cheapest), len(heights))
-
-        # The two also become one neighbour, which brings together the groups beside either.
-        for row in self.neighbour_rows:
-            kept, gone = self.table[row + first], self.table[row + second]
-            for counts, sign in ((kept, -1), (gone, -1), (kept + gone, 1)):
-                self.losses += sign * self.weights[row] * pooling_entropy(counts[:, None], counts)
-            kept += gone
-            gone[:] = 0
-        self.table[:, first] += self.table[:, second]
-        self.table[:, second] = 0
-        self.sizes[first] += self.sizes[second]
-        self.pinned[first] |= self.pinned[second]
-        self.alive[second] = False
-        self.losses[first] = self.losses[:, first] = self._losses_with(first)
-        return first, second, max(float(heights[first, second]), 0.0)
+def _average_linkage(
+    distances: Float[np.ndarray, "group group"],
+    sizes: Int[np.ndarray, " group"],
+    pinned: Bool[np.ndarray, " group"],
+) -> tuple[list[tuple[int, int]], list[float]]:
+    """Join the nearest groups in turn, averaging over utterances. The first of a pair lives on."""
+    alive, pairs, heights = np.ones(len(sizes), bool), [], []
+    for _ in sizes[1:]:
+        allowed = np.triu(np.outer(alive, alive), 1)
+        unpinned = allowed & ~np.outer(pinned, pinned)
+        nearest = np.where(unpinned if unpinned.any() else allowed, distances, np.inf).argmin()
+        first, second = divmod(int(nearest), len(sizes))
+        pairs.append((first, second))
+        heights.append(float(distances[first, second]))
+        both = [first, second]
+        distances[first] = distances[:, first] = np.average(distances[both], 0, sizes[both])
+        sizes[first] += sizes[second]
+        pinned[first] |= pinned[second]
+        alive[second] = False
+    return pairs, heights

@@ -31,15 +31,21 @@ class Solution:
     @classmethod
     def of(cls, problem: Problem, inference: Inference) -> Self:
         """Sum up a method's draws."""
-        partition = summary_partition(problem, inference.draws())
-        is_merged = problem.settings.model == "acts"
-        tree = build_tree(problem.data, partition.labels) if is_merged else None
+        draws, tree = inference.draws(), None
+        partition = summary_partition(problem, draws)
+        if problem.settings.model == "acts":
+            tree = build_tree(problem.data, partition.labels, view_names(problem), draws.partitions)
         return cls(inference, partition, tree)
 
     @cached_property
     def draws(self) -> Draws:
         """Every sweep's statistics, and the kept partitions."""
         return self.inference.draws()
+
+
+def view_names(problem: Problem) -> tuple[str, ...]:
+    """Return the names of the data's views, which counts do not have."""
+    return tuple(problem.encoder.views) if problem.encoder else ()
 
 
 def summary_partition(problem: Problem, draws: Draws) -> PartitionSummary:
