@@ -1,43 +1,75 @@
-"""What a saved fit holds: each part of a fit as plain values and arrays, and back."""
+"""What a saved fit holds: each part of a fit as plain values and arrays, and back.
 
+cattrs follows the dataclasses' annotations, so a new field is saved with no change here. Give it a
+default, so that older files open.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from cattrs import Converter
+from jaxtyping import AbstractArray
+
+from dialact.corpus import Corpus
 from dialact.evaluation.partitions.summary import CredibleBall, PartitionSummary
 from dialact.features import Encoder
+from dialact.files import to_json
 from dialact.inference.act_tree import ActTree
-from dialact.models.data import Dialogues
+from dialact.models.catalogue import Model
 from dialact.pipeline.grouping import EditedActs, Grouping
-from dialact.pipeline.lesson import Lesson
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.problem import Problem
+from dialact.pipeline.settings import Settings
 from dialact.pipeline.solution import Solution
-from dialact.pipeline.tagging import Accuracy, Tagging
+from dialact.pipeline.tagging import Tagging
 from dialact.pipeline.view import FitView
 from dialact.store.corpus_records import corpus_record, read_corpus
-from dialact.store.run_records import choices_record, inference_record, read_choices, read_inference
-from dialact.store.values import Record, by_number, fields_of
+from dialact.store.run_records import choices_record, read_choices
+from dialact.store.values import Record
+
+
+def _is_left_alone(kind: Any) -> bool:
+    """Leave arrays to the archive, and the settings and the model to `choices_record`."""
+    return isinstance(kind, type) and issubclass(
+        kind, np.ndarray | AbstractArray | Settings | Model
+    )
+
+
+_converter = Converter(detailed_validation=False)
+_converter.register_unstructure_hook_func(_is_left_alone, lambda value: value)
+_converter.register_structure_hook_func(_is_left_alone, lambda value, _: value)
+_converter.register_unstructure_hook(Corpus, corpus_record)
+_converter.register_structure_hook(Corpus, lambda record, _: read_corpus(record))
+_converter.register_unstructure_hook(Encoder, Encoder.to_dict)
+_converter.register_structure_hook(Encoder, lambda record, _: Encoder.from_dict(record))
+_converter.register_unstructure_hook(CredibleBall, CredibleBall._asdict)
+_converter.register_structure_hook(CredibleBall, lambda record, _: CredibleBall(**record))
+_recorded: Callable[[Any], Record] = _converter.unstructure
+_read: Callable[[Any, Any], Any] = _converter.structure
 
 
 def fit_record(fit: FitView) -> Record:
     """Record a finished fit. Its partition and acts are stored, never found again."""
     return progress_record(fit.problem, fit.solution.inference) | {
-        "partition": fields_of(fit.partition) | {"ball": fit.partition.ball._asdict()},
-        "tree": None if fit.solution.tree is None else fields_of(fit.solution.tree),
-        "grouping": fields_of(fit.grouping),
+        "partition": _recorded(fit.partition),
+        "tree": _recorded(fit.solution.tree),
+        "grouping": _recorded(fit.grouping),
         "confidence": fit.agreement,
-        "tagging": fit.tagging and fields_of(fit.tagging),
+        "tagging": _recorded(fit.tagging),
     }
 
 
 def read_fit(record: Record) -> Record:
     """Return the fields of a `Fit`."""
     problem, inference, _ = read_progress(record)
-    partition, grouping = record["partition"], record["grouping"]
-    summary = PartitionSummary(**partition | {"ball": CredibleBall(**partition["ball"])})
+    partition = _read(record["partition"], PartitionSummary)
     return {
         "problem": problem,
-        "solution": Solution(inference, summary, record["tree"] and ActTree(**record["tree"])),
-        "grouping": Grouping(**grouping | {"given": by_number(grouping["given"])}),
+        "solution": Solution(inference, partition, _read(record["tree"], ActTree | None)),
+        "grouping": _read(record["grouping"], Grouping),
         "agreement": record["confidence"],
-        "tagging": _tagging(record.get("tagging")),
+        "tagging": _read(record.get("tagging"), Tagging | None),
     }
 
 
@@ -46,46 +78,16 @@ def progress_record(
 ) -> Record:
     """Record all that is needed to carry a run on."""
     return {
-        "corpus": corpus_record(problem.corpus),
-        "encoder": problem.encoder and problem.encoder.to_dict(),
-        "data": fields_of(problem.data),
+        **_recorded(problem),
         **choices_record(problem.settings, problem.model),
-        "pin_names": problem.pin_names,
-        "lesson": fields_of(problem.lesson),
-        "speakers": problem.speakers,
-        "num_earlier": problem.num_earlier,
-        **inference_record(inference),
-        "edited": edited and fields_of(edited),
+        **_recorded(inference),
+        "details": to_json(inference.details),
+        "edited": _recorded(edited),
     }
 
 
 def read_progress(record: Record) -> tuple[Problem, Inference, EditedActs | None]:
     """Undo `progress_record`."""
     settings, model = read_choices(record)
-    problem = Problem(
-        corpus=read_corpus(record["corpus"]),
-        encoder=record["encoder"] and Encoder.from_dict(record["encoder"]),
-        data=Dialogues(**record["data"]),
-        settings=settings,
-        model=model,
-        pin_names=tuple(record["pin_names"]),
-        lesson=_lesson(record.get("lesson", {"labels": {}})),
-        speakers=tuple(record.get("speakers", ())),
-        num_earlier=record.get("num_earlier", 0),
-    )
-    inference = read_inference(record)
-    edited = record["edited"]
-    return problem, inference, edited and EditedActs(edited["labels"], by_number(edited["given"]))
-
-
-def _lesson(record: Record) -> Lesson:
-    parts: Record = {"labels": by_number(record["labels"])}
-    return Lesson(**record | parts)
-
-
-def _tagging(record: Record | None) -> Tagging | None:
-    if record is None:
-        return None
-    accuracy = record["accuracy"] and Accuracy(*record["accuracy"])
-    parts: Record = {"names": tuple(record["names"]), "accuracy": accuracy}
-    return Tagging(**record | parts)
+    problem = _read(record | {"settings": settings, "model": model}, Problem)
+    return problem, _read(record, Inference), _read(record["edited"], EditedActs | None)
