@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from dialact.models.errors import InputError
+from dialact.readers.assembly.joining import RESERVED_COLUMNS
 from dialact.readers.assembly.sources import Source, make_source
 from dialact.readers.columns import HeaderNames
 from dialact.readers.files import File
@@ -41,6 +42,9 @@ def read_files(files: list[File], options: ReadOptions, notes: Notes) -> list[So
         own_notes = Notes()  # A file that fails leaves none.
         try:
             tables = read_file(file, name, options, expected, own_notes)
+            if len(files) > 1 and any(map(_is_result, tables.values())):
+                notes.say("Passed over dialact's own results", str(file))
+                continue
             if name in tables and tables[name].format == slack.NAME:
                 tables[name] = workspaces.with_names(tables[name], file)
             made = [
@@ -66,6 +70,11 @@ def read_files(files: list[File], options: ReadOptions, notes: Notes) -> list[So
     for (folder, _), found in pieces.items():
         sources += filter(None, [make_source(folder.name, _joined(folder, found), options, notes)])
     return sources
+
+
+def _is_result(table: Table) -> bool:
+    """Whether dialact wrote this. The folder's walk can tell that of a CSV file, but no other."""
+    return tuple(table.columns)[: len(RESERVED_COLUMNS)] == RESERVED_COLUMNS
 
 
 def _opened(files: list[File]) -> Iterator[File]:

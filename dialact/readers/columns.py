@@ -16,8 +16,9 @@ TEXT_NAMES = (
     *("transcription", "sentence", "body", "utt", "msg", "value"),
 )
 SURE_SPEAKER_NAMES = (
-    *("speaker", "speaker_id", "speaker_name", "speaker_label", "role", "participant", "caller"),
-    *("author", "sender", "from", "who", "interlocutor", "sender_name", "author_name", "character"),
+    *("speaker", "speaker_id", "speaker_name", "speaker_label", "speaker_idx", "role"),
+    *("participant", "caller", "author", "sender", "from", "who", "interlocutor", "character"),
+    *("sender_name", "author_name"),
     *("speaker_role", "sender_role", "author_role", "speaker_type", "sender_type", "author_type"),
 )
 PERSON_NAMES = ("participant_id", "author_id", "sender_id", "user", "username", "user_id", "name")

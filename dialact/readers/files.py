@@ -13,9 +13,9 @@ from typing import IO, Self
 from dialact.models.errors import InputError
 from dialact.readers.options import (
     FORMATS,
-    MAX_CELLS,
     MAX_FILE_BYTES,
-    MAX_JSON_CONTAINERS,
+    MAX_JSON_FIELDS,
+    MAX_JSON_ITEMS,
     MAX_ROWS,
 )
 from dialact.readers.table import check_size
@@ -113,7 +113,9 @@ class _Tally:
 
     def __init__(self, file: File, format: str | None) -> None:
         self._file, self._format = file, format
-        self._num_pieces = self._rows = self._containers = self._commas = 0
+        self._num_pieces = self._rows = self._containers = self._commas = self._colons = (
+            self._cells
+        ) = 0
 
     def count(self, pieces: list[bytes]) -> None:
         """Add the pieces that have not been counted, and refuse a file that is past a limit."""
@@ -123,14 +125,20 @@ class _Tally:
                 self._rows += piece.count(key[0] if key else b"\n{")
                 self._containers += piece.count(b"{") + piece.count(b"[")
                 self._commas += piece.count(b",")
+                self._colons += piece.count(b":")
             elif self._format is not None:
                 self._rows += piece.count(b"\n") or piece.count(b"\r")
+            if self._format == "csv" and len(pieces) > 1:  # One piece has too few bytes to matter.
+                self._cells += max(map(piece.count, b",;\t|"))
         self._num_pieces = len(pieces)
-        check_size(str(self._file), self._rows - (self._format == "csv"))
-        if self._containers > MAX_JSON_CONTAINERS or self._commas > MAX_CELLS // 2:
+        width = self._cells // max(self._rows, 1)
+        check_size(str(self._file), self._rows - (self._format == "csv"), width)
+        # Each field has a comma and a colon, and each item of an array has only the comma.
+        items = max(self._containers, self._commas - self._colons)
+        if items > MAX_JSON_ITEMS or self._commas > MAX_JSON_FIELDS:
             raise InputError(
-                f"{self._file} has over {MAX_JSON_CONTAINERS:,} objects and arrays or "
-                f"{MAX_CELLS // 2:,} values, the most that dialact reads from one JSON file. "
+                f"{self._file} has over {MAX_JSON_ITEMS:,} objects, arrays or items, or over "
+                f"{MAX_JSON_FIELDS:,} fields, the most that dialact reads from one JSON file. "
                 "Split it, or drop the fields that you do not need."
             )
 

@@ -32,11 +32,11 @@ EXPORT_FOLDERS = [
         (
             r"conversations(-\d+)?\.json",
             r"(users?|user_settings|projects|memories|message_feedback|model_comparisons|shopping"
-            r"|shared_conversations|group_chats|sora|export_manifest)\.json|file[-_]\w{12,}.*"
-            r"|(projects|textdocs|user-\w+)/.*",
+            r"|shared_conversations|group_chats|sora|export_manifest)\.json"
+            r"|file[-_][A-Za-z\d]{20,}.*|(projects|textdocs)/[\da-f-]{24,}.*|user-\w{20,}/.*",
         ),
         (r"inbox/[^/]+/message_\d+\.json", r"[^/]+\.json|[^/]+/[^/]+/files/.*"),
-        (r"(?<=\d/)result\.json", r"(files|chats|lists)/.*"),
+        (r"(?<=Export_\d{4}-\d\d-\d\d/)result\.json", r"(files|chats|lists)/.*"),
     )
 ]
 WHATSAPP_CHAT = re.compile(r"_chat\.txt|.*WhatsApp.*\.txt")

@@ -12,8 +12,9 @@ MAX_FILES = 200_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
-MAX_JSON_CONTAINERS = 10_000_000
-"""The most objects and arrays in one JSON file."""
+MAX_JSON_ITEMS = 15_000_000
+"""The most objects and arrays in one JSON file, and the most items in all its arrays."""
+MAX_JSON_FIELDS = 50_000_000
 MAX_UTTERANCE_CHARACTERS = 1_000_000
 
 FORMATS = {

@@ -17,6 +17,8 @@ from dialact.readers.options import FORMATS, ReadOptions
 from dialact.readers.table import Table
 
 LOGS: tuple[Log, ...] = (zoom, irc, whatsapp)
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+"""What a log that was saved from a terminal has around its words."""
 SIGNATURES = {
     "vtt": re.compile(r"\s*WEBVTT\b"),
     "srt": re.compile(r"\s*\d+ *\n[\d:,.]+ --> "),
@@ -79,7 +81,7 @@ def _read_text_file(
         return read_subtitles(source, format, text, options.join_fragments, notes)
     if format == "csv":
         return read_delimited(source, text, options, expected, notes)
-    lines = text.removesuffix("\n").split("\n")
+    lines = COLOUR_CODE.sub("", text).removesuffix("\n").split("\n")
     if format == "lines":
         return plain.read_lines(source, lines)
     if whisper.recognises_lines(lines):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,11 @@ def without_duplicates(sources: Sequence[Source], notes: Notes) -> list[Source]:
     for alike in by_opening.values():
         kept: dict[tuple[tuple[str, ...], ...], Dialogue] = {}
         for one in sorted(alike, key=lambda dialogue: -len(dialogue.texts)):
-            others = (other for other in kept.values() if other.source != one.source)
+            # Thousands may open alike, so only the longest are searched for one that goes on.
+            same = kept.get((one.texts, one.speakers), one)
+            others = (
+                other for other in [same, *islice(kept.values(), 50)] if other.source != one.source
+            )
             if original := next(filter(one.begins, others), None):
                 long = sum(map(len, one.texts)) >= TOO_LONG_FOR_CHANCE
                 copies[one.source][one.number] = long or one.name == original.name

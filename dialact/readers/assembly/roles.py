@@ -24,7 +24,16 @@ from dialact.readers.columns import (
 from dialact.readers.notes import Notes, quote
 from dialact.readers.options import ReadOptions
 from dialact.readers.structure import outline
-from dialact.readers.table import Rows, Table, coded, is_filled, is_nested, is_text, objects
+from dialact.readers.table import (
+    Rows,
+    Table,
+    coded,
+    is_filled,
+    is_list,
+    is_nested,
+    is_text,
+    objects,
+)
 
 MOST_ROLES = 10
 """The most distinct values in a column that might hold the speakers' roles."""
@@ -85,14 +94,15 @@ class Roles:
         found = [
             name
             for name in self.free(NAMES["dialogue"])
-            if not matching([name], FILE_NAMES) or self._names_recordings(name)
+            if not is_nested(self._first(name))
+            and (not matching([name], FILE_NAMES) or self._names_recordings(name))
         ]
         return self._take("dialogue", found)
 
     def _names_recordings(self, name: str) -> bool:
         """Whether a column of files groups the rows, unlike attachments or a clip for each row."""
         values = self._table.columns[name]
-        return is_filled(values[0]) > is_nested(values[0]) and len(coded(values)[1]) < len(values)
+        return is_filled(values[0]) and len(coded(values)[1]) < len(values)
 
     def find_repeated_id(self) -> str | None:
         """Take a bare ``id`` for the dialogue, if most rows stand in runs that share one."""
@@ -145,11 +155,14 @@ class Roles:
         return changes > 0 and (changes == within.sum() or changes > pairs - np.sum(~within) - 1)
 
     def find_label(self) -> str | None:
-        """Find the reference labels."""
-        return self._take("label", self.free(NAMES["label"]) or self._empty(NAMES["label"]))
+        """Find the reference labels: names, or lists of names, but no deeper structure."""
+        found = self.free(NAMES["label"]) or matching(
+            self._table.columns.keys() - self.columns.values(), NAMES["label"]
+        )
+        return self._take("label", [name for name in found if _is_label(self._first(name))])
 
-    def _empty(self, names: Iterable[str]) -> list[str]:
-        return matching(self._table.columns.keys() - self.columns.values(), names)
+    def _first(self, name: str) -> Any:
+        return next(filter(is_filled, self._table.columns[name]), None)
 
     def _take(self, role: str, found: list[str]) -> str | None:
         """Give a role to the surest of some columns, unless the user has chosen for it."""
@@ -165,6 +178,10 @@ class Roles:
         if role in self.columns and role != "label":
             _check_plain(self._table, self.columns[role], role)
         return self.columns.get(role)
+
+
+def _is_label(value: Any) -> bool:
+    return not any(map(is_nested, value if is_list(value) else [value]))
 
 
 def _check_plain(table: Table, name: str, role: str) -> None:

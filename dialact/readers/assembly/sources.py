@@ -1,5 +1,6 @@
 """From one source's table to its utterances: their text, speaker, dialogue and order."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +15,19 @@ from dialact.readers.assembly.threads import Replies, names_a_row, unlinked
 from dialact.readers.columns import NAMES, matching
 from dialact.readers.notes import Notes, quote
 from dialact.readers.options import MAX_UTTERANCE_CHARACTERS, ReadOptions
-from dialact.readers.table import Column, Flags, Rows, Table, coded, filled, objects, text_column
+from dialact.readers.table import (
+    Column,
+    Flags,
+    Rows,
+    Table,
+    cell_text,
+    coded,
+    filled,
+    objects,
+    text_column,
+)
+
+TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +81,9 @@ def make_source(name: str, table: Table, options: ReadOptions, notes: Notes) -> 
     """Return a table's utterances, or None if none of its rows is speech."""
     if len(table):
         table = spoken_messages(with_nested_columns(table, options), options, notes)
+    if len(table) and _ends_in_total(table, options):
+        notes.left_out("row(s) of totals")
+        table = table.select(np.arange(len(table)) < len(table) - 1)
     if not len(table):
         return None
     roles = Roles(table, options, notes)
@@ -92,6 +108,13 @@ def make_source(name: str, table: Table, options: ReadOptions, notes: Notes) -> 
     return Source(
         name, table, columns, texts, dialogues, dialogue_names, speakers, speaker_names, order
     )
+
+
+def _ends_in_total(table: Table, options: ReadOptions) -> bool:
+    """Whether the last row is a spreadsheet's sum, which has a caption but no text."""
+    last = {name: cell_text(values[-1]) for name, values in table.columns.items()}
+    texts = matching(last, [chosen] if (chosen := options.column("text")) else NAMES["text"])
+    return not any(map(last.get, texts)) and any(map(TOTAL.fullmatch, last.values()))
 
 
 def _texts(table: Table, column: str, options: ReadOptions, notes: Notes) -> Column:

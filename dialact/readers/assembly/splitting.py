@@ -15,7 +15,7 @@ from dialact.readers.notes import Notes
 from dialact.readers.sentences import split_sentences
 from dialact.readers.table import check_size, objects
 
-MAY_HAVE_BLOCKS = re.compile(r"(?m)^\s*(?:[-*+•]\s|\d+[.)]\s|```|~~~)|^(?:    |\t)|\||[{};]\s*$")
+MAY_HAVE_BLOCKS = re.compile(r"(?m)^ *(?:[-*+•]\s|\d+[.)]\s|```|~~~)|^(?:    |\t)|\||[{};] *\r?$")
 BLOCKS = ("fence", "code_block", "table_open", "bullet_list_open", "ordered_list_open")
 IN_BLOCK = re.compile(r"\s|[-*+•]\s|\d+[.)]\s|.*\|")
 """How a line of a list or a table begins. Markdown would also take in the prose below one."""

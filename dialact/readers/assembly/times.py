@@ -4,6 +4,7 @@ Each function gives NaN for the values that it cannot read.
 """
 
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -55,7 +56,9 @@ def read_column(column: Column, is_position: bool) -> Reading | None:
     if column.dtype.kind == "f" and not is_position:
         return Reading("number", [_numbers(pd.Series(column))])
     codes, names = coded(column)
-    values = pd.Series(names, dtype=object)
+    if all(name.isdecimal() and len(name) <= 15 for name in names):
+        return Reading("number", [names.astype(float)[codes]])
+    values = pd.Series([unicodedata.normalize("NFKC", name) for name in names], dtype=object)
     best, most, num_filled = None, 0, int(np.sum(names != ""))
     for reading in _readings(values, is_position):
         counts = [int(np.isfinite(numbers).sum()) for numbers in reading.meanings]

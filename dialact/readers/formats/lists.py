@@ -10,7 +10,7 @@ from dialact.readers.columns import LABEL_NAMES, SPEAKER_NAMES, TEXT_NAMES, matc
 from dialact.readers.notes import quote
 from dialact.readers.options import NO_COLUMN, ReadOptions
 from dialact.readers.structure import outline
-from dialact.readers.table import Row, cell_text, is_filled, is_list, is_nested
+from dialact.readers.table import Row, cell_text, check_size, is_filled, is_list, is_nested
 
 MESSAGE_LISTS = (
     *("messages", "conversations", "conversation", "turns", "utterances", "dialogue", "dialog"),
@@ -78,7 +78,7 @@ def _is_flat(values: Any) -> bool:
 def messages_of(where: str, record: Any, options: ReadOptions) -> tuple[list[Row], Row]:
     """Return a dialogue's messages as rows, and its other fields."""
     if is_list(record):
-        return [_as_row(where, message) for message in record], {}
+        return _as_rows(where, record), {}
     key = list_key(record, options)
     if key is None:
         raise InputError(f"{where} has no list of messages, as the records before it have.")
@@ -86,7 +86,7 @@ def messages_of(where: str, record: Any, options: ReadOptions) -> tuple[list[Row
     if key in ITEM_LISTS[:2]:
         asked, answered = (fields.pop(name, None) for name in ITEM_LISTS[:2])
         items = [*_as_items(asked, "user"), *_as_items(answered, "assistant")]
-        return [_as_row(where, item) for item in items], fields
+        return _as_rows(where, items), fields
     inside = fields.pop(key)
     if isinstance(inside, Mapping):
         key = _text_list(inside, options)
@@ -95,7 +95,7 @@ def messages_of(where: str, record: Any, options: ReadOptions) -> tuple[list[Row
         ), fields
     if len(inside) and _is_flat(inside):
         return _zip_lists(where, inside, fields, options), fields
-    return [_as_row(where, message) for message in inside], fields
+    return _as_rows(where, inside), fields
 
 
 def _as_items(value: Any, role: str) -> Any:
@@ -108,6 +108,7 @@ def _zip_lists(
     where: str, texts: Any, others: Mapping[str, Any], options: ReadOptions
 ) -> list[Row]:
     """Make rows of a list of texts, and of the other lists that have an entry for each."""
+    check_size(where, len(texts))
     columns = {options.column("text") or "text": texts}
     for key, values in others.items():
         if not is_list(values):
@@ -130,6 +131,11 @@ def _singular(key: str) -> tuple[str, str | None]:
         if found := matching([key, key.removesuffix("s")], names):
             return found[0], role
     return key, None
+
+
+def _as_rows(where: str, messages: Any) -> list[Row]:
+    check_size(where, len(messages))
+    return [_as_row(where, message) for message in messages]
 
 
 def _as_row(where: str, message: Any) -> Row:

@@ -10,6 +10,8 @@ from dialact.readers.table import Table
 
 TITLE_LINES = 5
 """How many lines may stand above the first message."""
+TIMED_TURN = re.compile(r"^[\[(]?\d+:\d|\d[:.]\d\d.{0,100}?:\s+\S")
+"""What tells a turn from a title."""
 
 Message = tuple[int, re.Match[str], list[str]]
 """The number of an opening line, its match, and the lines that follow it."""
@@ -30,7 +32,7 @@ def first_opening(opening: re.Pattern[str], lines: list[str]) -> re.Match[str] |
     for line in islice(filter(str.strip, lines), TITLE_LINES + 1):
         if found := opening.match(line):
             return found
-        if re.match(r"[\[(]?\d+[:/.]\d", line):  # A time of another shape: this is another format.
+        if TIMED_TURN.search(line):  # It has another shape, so this is another format.
             break
     return None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from dialact.models.errors import InputError
+from dialact.readers.formats.logs import TIMED_TURN
 from dialact.readers.formats.speakers import DIVIDER, TIME, Line, line_labels, without_sounds
 from dialact.readers.notes import Notes, quote
 from dialact.readers.table import Table
@@ -89,11 +90,7 @@ def _turns(source: str, texts: list[str], notes: Notes) -> list[Turn]:
         if DIVIDER.fullmatch(text):
             divided = True
         elif not turns and (line.speaker is None or FRONT_MATTER.fullmatch(line.speaker)):
-            if (
-                line.speaker is None
-                and BRACKETED_TIME.match(text)
-                and not ONLY_TIME.fullmatch(text)
-            ):
+            if line.speaker is None and TIMED_TURN.search(text) and not ONLY_TIME.fullmatch(text):
                 raise _no_speaker(source, place, text)
             notes.left_out("line(s) before the first speaker")
         elif line.speaker is not None:

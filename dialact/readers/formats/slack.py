@@ -23,7 +23,7 @@ NOTICE_SUBTYPE = re.compile(
     r"|bot_(add|remove|enable|disable)|message_(changed|deleted|replied)|tombstone|joiner_.*"
 )
 # <@U123>, <#C123|general>, <!here> and <https://example.org|a label>
-MARKUP = re.compile(r"<([@#!]?)([^<>|]*)(?:\|@?([^<>]*))?>")
+MARKUP = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|@?([^<>]*))?>")
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
 MENTION = re.compile(r"(?<=@)[UW][A-Z0-9]+\b")
 

@@ -191,3 +191,10 @@ def test_rows_that_are_left_out_or_unpacked_keep_their_frames_index():
     assert read(flat).as_given().index.tolist() == [6, 7]
     nested = pd.DataFrame({"turns": [["a", "b"], ["c"]]}, index=[5, 6])
     assert read(nested).as_given().index.tolist() == [5, 5, 6]
+
+
+def test_a_row_of_totals_is_no_utterance_and_a_structure_is_no_label(write, spoken):
+    path = write("a.csv", "dialogue,text,turn\n1,b,２\n1,a,1\nTotal,,3\n")
+    assert spoken(read(path), "text") == [["a", "b"]]
+    assert read([{"text": "a", "dialog_act": {"Inform": [["area", "north"]]}}]).label_column is None
+    assert read([{"text": "a", "act": ["ask", "greet"]}]).reference_names == ('["ask", "greet"]',)

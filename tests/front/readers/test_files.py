@@ -1,9 +1,11 @@
 import argparse
 import gzip
+import io
 import subprocess
 import sys
 import tracemalloc
 
+import pandas as pd
 import pytest
 from format_writers import zipped
 
@@ -158,7 +160,7 @@ def test_a_later_export_replaces_an_earlier_one_but_a_short_coincidence_stays(wr
     [
         ("a.json.gz", b"[", b'{"text":"a"},', "past 5,000,000 rows"),
         ("a.jsonl.gz", b"", b'{"said":1}\n', "past 5,000,000 rows"),
-        ("a.json.gz", b"[", b"[],", "objects and arrays"),
+        ("a.json.gz", b"[", b"[],", "objects, arrays or items"),
         ("a.csv.gz", b"text\n", b"a\n", "past 5,000,000 rows"),
     ],
 )
@@ -177,3 +179,9 @@ def test_a_small_file_of_very_many_rows_is_refused_before_it_is_held(
 def test_lines_that_each_bring_a_new_key_are_refused(write, refusal):
     path = write("a.jsonl", "".join(f'{{"text": "a", "key{n}": 1}}\n' for n in range(38_000)))
     assert "cells, the most" in refusal(path)
+
+
+def test_a_prediction_in_any_format_is_passed_over(write, tmp_path):
+    write("call.txt", "Ann: hi\n")
+    pd.read_csv(io.StringIO(RESULT)).to_parquet(tmp_path / "predicted.parquet")
+    assert read(tmp_path).table["text"].tolist() == ["hi"]

@@ -125,3 +125,11 @@ def test_whispers_other_outputs(write, spoken, refusal):
     path = write("d.txt", "So we\ngo.\n")
     assert "--format lines" in refusal(path)
     assert spoken(read(path, format="lines"), "text") == [["So we", "go."]]
+
+
+@pytest.mark.parametrize("stamp", ["3/14/24, 9:00 - ", "[9:00] "])
+def test_a_title_is_left_out_but_never_a_damaged_first_turn(write, refusal, spoken, stamp):
+    rest = f"{stamp}Bob: b\n\x1b[32m{stamp}Ann: c\x1b[0m\n"
+    titled = write("a.txt", "Saved on 3/14/24 at 10:00\n" + rest)
+    assert spoken(read(titled)) == [[("Bob", "b"), ("Ann", "c")]]
+    assert "line 1 " in refusal(write("a.txt", f"?{stamp}Ann: a\n{rest}"))
