@@ -1,63 +1,99 @@
-"""Score the default fit against each corpus's labels, and tell how well its confidence is placed.
+"""Score the default fit against each corpus's labels, and its seeds against one another.
 
-The last table chooses the height of the tree's cut on all corpora but one, and scores it on that.
+The row chosen on the others takes the tree's weights and its cut from a grid, as the ones that
+score best on all corpora but one, and scores them on that one.
 """
 
 import argparse
+from itertools import combinations, product
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from scipy import stats
+import pandas as pd
 from scoreboard import add_corpora, header, name_of, row, score
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import dialact
 from dialact.evaluation.metrics import contingency
+from dialact.inference import act_tree, merging
+from dialact.pipeline.solution import view_names
 
-HEIGHTS = np.arange(0.10, 0.255, 0.01)
-BANDS = (0, 0.5, 0.8, 0.95, 1.01)
+WEIGHTS = list(product((0.1, 1.0), (1.0, 3.0)))
+"""The weights of an utterance's ending and of what comes after it."""
+
+CUTS = 1.1 ** np.arange(-8, 5)
+"""Heights, as multiples of the default."""
 
 
-def by_height(fit):
-    sizes = 1 + (fit.tree.heights > HEIGHTS[:, None]).sum(axis=1)
-    scores = {size: score(fit, fit.tree.cut(size)[fit.states]) for size in set(sizes)}
-    return [scores[size] for size in sizes]
+def fitted(path, seed, folder):
+    kept = folder and folder / f"{name_of(path)}-{seed}"
+    if kept and kept.exists():
+        return dialact.load(kept)
+    return dialact.fit(path, seed=seed, progress=False, output=kept, report=False)
 
 
-def confidence_cells(fit):
+def rule(fit):
+    """Cross the role, whether there is a question mark, and whether there are over four words."""
+    table = fit.corpus.table
+    has_roles = {"speaker", "opener"} & set(fit.encoder.views)
+    roles = fit.data.counts()[:, fit.data.views == fit.data.views[-1]].argmax(axis=1)
+    asks = fit.corpus.in_dialogue_order(table["text"].str.contains("[?？]"))
+    words = table["text"].str.count(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]*[A-Za-z0-9]\S*")
+    return 4 * roles * bool(has_roles) + 2 * asks + fit.corpus.in_dialogue_order(words > 4)
+
+
+def grid(fit):
+    """Score every cut of the tree under every choice of weights."""
+    for ending, after in WEIGHTS:
+        with (
+            patch.object(act_tree, "ENDING_WEIGHT", ending),
+            patch.object(merging, "AFTER_WEIGHT", after),
+        ):
+            views, draws = view_names(fit.problem), fit.draws.partitions
+            tree = act_tree.build_tree(fit.data, fit.states, views, draws)
+        sizes = 1 + (tree.heights > CUTS[:, None]).sum(axis=1)
+        scores = {size: score(fit, tree.cut(size)[fit.states]) for size in set(sizes)}
+        yield from (scores[size] for size in sizes)
+
+
+def confidence_auc(fit):
     """Count an utterance as right if its label is the commonest of its act."""
     known = fit.reference >= 0
-    acts, labels, confidence = fit.labels[known], fit.reference[known], fit.confidence[known]
+    acts, labels = fit.labels[known], fit.reference[known]
     right = contingency(acts, labels).argmax(axis=1)[acts] == labels
-    shares = stats.binned_statistic(confidence, right, bins=BANDS).statistic
-    return [*shares, roc_auc_score(right, confidence)]
+    return roc_auc_score(right, fit.confidence[known])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    add_corpora(parser, seeds=5)
+    add_corpora(parser, seeds=3)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="save the fits, or reuse them")
     args = parser.parse_args()
 
-    def measure(path, seed):
-        fit = dialact.fit(path, seed=seed, progress=False)
-        acts = fit.act_of_state[fit.states]
-        return score(fit, acts), score(fit, fit.states), by_height(fit), confidence_cells(fit)
+    rows, grids, checks = {"Acts": [], "States": [], "Rule": []}, [], {}
+    for path in args.corpora:
+        fits = [fitted(path, seed, args.keep) for seed in range(args.seeds)]
+        rows["Acts"].append(np.mean([score(f, f.act_of_state[f.states]) for f in fits], axis=0))
+        rows["States"].append(np.mean([score(f, f.states) for f in fits], axis=0))
+        rows["Rule"].append(score(fits[0], rule(fits[0])))
+        grids.append(np.mean([list(grid(f)) for f in fits], axis=0))
+        alike = [adjusted_rand_score(a.labels, b.labels) for a, b in combinations(fits, 2)]
+        checks[name_of(path)] = {
+            "Mean ARI between seeds": np.mean(alike or np.nan),
+            "Least ARI between seeds": min(alike, default=np.nan),
+            "AUC of confidence": np.mean([confidence_auc(f) for f in fits]),
+        }
 
-    runs = [[measure(path, seed) for seed in range(args.seeds)] for path in args.corpora]
-    acts, states, cuts, confidence = (
-        np.array([np.nanmean([run[part] for run in corpus], axis=0) for corpus in runs])
-        for part in range(4)
-    )
-    print(header("AMI / F / clusters", args.corpora))
-    print(row("Acts", acts), row("States", states), sep="\n")
-    merit = cuts[..., 0] + cuts[..., 1] / 3
+    grids = np.array(grids)
+    merit = grids[..., 0] + grids[..., 1] / 2
     chosen = (merit.sum(axis=0) - merit).argmax(axis=1)
-    print(row("Height chosen on the others", cuts[np.arange(len(cuts)), chosen]))
-    print(row("Height chosen on itself", cuts[np.arange(len(cuts)), merit.argmax(axis=1)]))
-    print("\nHeights chosen on the others:", *(f"{height:.2f}" for height in HEIGHTS[chosen]))
-    print("\n| Right, by confidence | Under .5 | .5 to .8 | .8 to .95 | Over .95 | AUC |")
-    print("|---" * 6 + "|")
-    for path, cells in zip(args.corpora, confidence, strict=True):
-        print(f"| {name_of(path)} |", " | ".join(f"{cell:.2f}" for cell in cells), "|")
+    rows["Chosen on the others"] = grids[np.arange(len(grids)), chosen]
+    print(header("AMI / F / clusters", args.corpora))
+    print(*(row(name, by_corpus) for name, by_corpus in rows.items()), sep="\n")
+    print("", pd.DataFrame(checks).round(2).to_markdown(), sep="\n")
+    choices = list(product(WEIGHTS, CUTS.round(2).tolist()))
+    print("\nWeights and cuts chosen:", *(choices[index] for index in chosen))
 
 
 if __name__ == "__main__":

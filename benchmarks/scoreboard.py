@@ -1,12 +1,10 @@
 """What the accuracy benchmarks share: their arguments, scores and tables."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dialact.evaluation.metrics import scores
-from dialact.models.data import Dialogues
 
 
 def add_corpora(parser, seeds):
@@ -23,14 +21,6 @@ def score(source, labels):
     corpus = getattr(source, "corpus", source)
     found = scores(corpus.in_input_order(labels), source.reference)
     return found["ami"], found["pairwise_f"], len(np.unique(labels))
-
-
-def with_counts(data, counts, views):
-    """Return the same dialogues with other words."""
-    views = np.unique(views, return_inverse=True)[1]
-    return replace(
-        Dialogues.from_counts(counts, data.dialogue_lengths, views), contexts=data.contexts
-    )
 
 
 def header(title, paths):

@@ -1,6 +1,5 @@
 """Handles, greetings and signatures that a speaker puts on every turn, and that hide its act."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -19,9 +18,8 @@ MAX_TOKENS = 40
 CONSTANCY = 0.6
 """How far from chance towards always a speaker must repeat a phrase, within a dialogue."""
 
-_LINK = regex.compile(r"\b(?:https?://|www\.)[!-~]*[\w/]", regex.ASCII | regex.IGNORECASE)
+_LINK = regex.compile(r"\b(?:https?://|www\.)[!-~]*[\w/]", regex.ASCII)
 _HANDLE = regex.compile(r"(?<!\S)(?:@\w+(?:[.-]\w+)*[:,]?|[#^][A-Za-z]\w+)", regex.ASCII)
-_MAY_HAVE_EITHER = re.compile(r"[@#^/]|[wW]\.")
 _ENDS_SENTENCE = regex.compile(r"\p{Sentence_Terminal}+")
 
 Phrase = tuple[str, ...]
@@ -30,7 +28,9 @@ Phrase = tuple[str, ...]
 def without_handles(texts: Iterable[str]) -> list[str]:
     """Remove @handles, #tags and ^initials, and write each link as ``<link>``."""
     return [
-        _HANDLE.sub("", _LINK.sub(" <link> ", text)) if _MAY_HAVE_EITHER.search(text) else text
+        _HANDLE.sub("", _LINK.sub(" <link> ", text))
+        if "@" in text or "#" in text or "^" in text or "://" in text or "www." in text  # for speed
+        else text
         for text in texts
     ]
 

@@ -123,3 +123,21 @@ def test_an_encoder_saved_without_boilerplate_takes_the_text_as_written():
     del saved["boilerplate"]
     saved["views"] = [["word", ["@", "bob", "12", "<number>"]]]
     assert cues_of([["@bob 12 ok"]], Encoder.from_dict(saved))[1] == [{"@", "bob", "12"}]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_scraps_of_text_encode_again_as_they_were_learned(seed):
+    rng = np.random.default_rng(seed)
+    scraps = ["", "@a", "#b1", "www.c.d", "?", ".", "ok", "no", "12", "好", "吗", "👍", "- Jo"]
+    dialogues = [
+        [
+            (str(rng.integers(3)), " ".join(rng.choice(scraps, rng.integers(5))) + " hm" * n)
+            for n in range(1, rng.integers(2, 9))
+        ]
+        for _ in range(rng.integers(1, 6))
+    ]
+    corpus = as_corpus(dialogues)
+    encoder, data = learn_encoder(corpus, Features())
+    assert data.num_utterances == len(corpus)
+    np.testing.assert_array_equal(encoder.encode(corpus).counts().data, data.counts().data)
+    np.testing.assert_array_equal(encoder.encode(corpus).tokens, data.tokens)
