@@ -78,8 +78,7 @@ def _run(argv: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (InputError, OSError) as error:
-        if not interrupts.pressed.is_set():
-            print(f"dialact: {plain(_explained(error))}", file=sys.stderr)
+        print(f"dialact: {plain(_explained(error))}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return interrupts.INTERRUPTED

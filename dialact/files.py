@@ -1,4 +1,4 @@
-"""Output files that appear whole or not at all, and in which users' text stays text."""
+"""Output files that appear whole or not at all."""
 
 import glob
 import json
@@ -8,16 +8,11 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from dialact.interrupts import must_unwind
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 PathLike: TypeAlias = str | os.PathLike[str]
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @contextmanager
@@ -68,23 +63,3 @@ def to_json(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return to_json(value.tolist())
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def write_csv(table: "pd.DataFrame", path: PathLike) -> None:
-    """Write a table that a spreadsheet opens without running any cell as a formula."""
-    safe = table.copy(deep=False)
-    for position, (_, column) in enumerate(table.items()):
-        if column.dtype.kind == "O":
-            safe.isetitem(position, column.astype(object).map(spreadsheet_safe))
-    safe.columns = [spreadsheet_safe(name) for name in table.columns]
-    with replacing(path) as temporary:
-        # With both characters in the line end, a cell that holds either one is quoted.
-        safe.to_csv(temporary, index=False, encoding="utf-8", lineterminator="\r\n")
-
-
-def spreadsheet_safe(cell: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would evaluate. Numbers stay numbers."""
-    if not isinstance(cell, str) or not cell.lstrip("' ").startswith(_FORMULA_STARTS):
-        return cell
-    is_negative_number = cell[0] == "-" and cell[1:].replace(".", "", 1).isdecimal()
-    return cell if is_negative_number else f"'{cell}"

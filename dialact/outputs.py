@@ -35,8 +35,10 @@ def check_output(*paths: PathLike, inputs: Iterable[PathLike | None] = (), overw
     for path in map(Path, paths):
         check_writable(path)
         real = path.resolve()
-        if real.name.lower() in (*RESULT_FILES, CHECKPOINT) and _holds_fit(real.parent):
-            raise InputError(f"{path} is a part of the saved fit there. Choose another name.")
+        # A fit's own file opens under any name, so a renamed one is known by its suffix.
+        is_archive = real.suffix.lower() == Path(FIT).suffix
+        if is_archive or (real.name.lower() in RESULT_FILES and _holds_fit(real.parent)):
+            raise InputError(f"{path} is the name of a saved fit's file. Choose another.")
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists. Pass --overwrite to replace it.")
 

@@ -25,7 +25,7 @@ from dialact.pipeline.solution import Solution
 from dialact.pipeline.tagging import Tagging
 from dialact.pipeline.view import FitView
 from dialact.store.corpus_records import corpus_record, read_corpus
-from dialact.store.run_records import choices_record, read_choices
+from dialact.store.model_records import choices_record, read_choices
 from dialact.store.values import Record
 
 

@@ -9,8 +9,3 @@ Record = dict[str, Any]
 def fields_of(instance: Any) -> Record:
     """Return a dataclass's fields without the deep copy that `asdict` makes."""
     return {field.name: getattr(instance, field.name) for field in fields(instance)}
-
-
-def by_number(record: Record) -> dict[int, Any]:
-    """Turn keys that JSON has made text back into numbers."""
-    return {int(key): value for key, value in record.items()}

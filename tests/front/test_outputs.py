@@ -26,7 +26,7 @@ def test_an_input_is_never_replaced_however_it_is_named(source):
 
 
 @pytest.mark.parametrize(
-    "name", ["out/fit.npz", "out/Assignments.CSV", "out/report.html", "link.csv"]
+    "name", ["out/fit.npz", "out/Assignments.CSV", "out/report.html", "link.csv", "renamed.npz"]
 )
 def test_a_fits_file_is_never_replaced(name):
     with pytest.raises(InputError, match="saved fit"):

@@ -1,15 +1,11 @@
-"""The model, the settings and the draws of a saved fit, as plain values and arrays, and back."""
+"""The settings and the model of a saved fit, as plain values, and back."""
 
 from dataclasses import fields
 
-from dialact.files import to_json
-from dialact.inference.draws import Draws
-from dialact.inference.running.chains import Chain, Run
 from dialact.models.catalogue import MODELS, Model
 from dialact.models.errors import InputError
-from dialact.pipeline.methods import Inference
 from dialact.pipeline.settings import Settings
-from dialact.store.values import Record, by_number, fields_of
+from dialact.store.values import Record, fields_of
 
 
 def choices_record(settings: Settings, model: Model | None) -> Record:
@@ -23,27 +19,6 @@ def read_choices(record: Record) -> tuple[Settings, Model | None]:
     settings, name = record["settings"], record["settings"]["model"]
     own = _model(settings.get("own_model"), name)
     return Settings(**settings | {"own_model": own}), _model(record["model"], name)
-
-
-def inference_record(inference: Inference) -> Record:
-    """Record what a method has produced so far."""
-    run = inference.run
-    return {
-        "run": run and fields_of(run) | {"chains": [fields_of(chain) for chain in run.chains]},
-        "variational": inference.variational and fields_of(inference.variational),
-        "truncation": inference.truncation,
-        "details": to_json(inference.details),
-    }
-
-
-def read_inference(record: Record) -> Inference:
-    """Undo `inference_record`."""
-    return Inference(
-        run=record["run"] and _run(record["run"]),
-        variational=record["variational"] and Draws(**record["variational"]),
-        truncation=record["truncation"],
-        details=record["details"],
-    )
 
 
 def _model_record(model: Model | None) -> Record | None:
@@ -67,11 +42,3 @@ def _model_class(name: str) -> type[Model]:
     raise InputError(
         f"This fit uses its own prior, {name}. Define or import that class, and load it in Python."
     )
-
-
-def _run(record: Record) -> Run:
-    chains = tuple(
-        Chain(chain["trace"], by_number(chain["partitions"]), chain["snapshot"])
-        for chain in record["chains"]
-    )
-    return Run(record["seed"], chains, record["num_warmup"])
