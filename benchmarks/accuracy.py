@@ -1,6 +1,6 @@
 """Score the default fit against each corpus's labels, and its seeds against one another.
 
-The row chosen on the others takes the tree's weights and its cut from a grid, as the ones that
+The row chosen on the others takes the tree's weights and resolution from a grid, as the ones that
 score best on all corpora but one, and scores them on that one.
 """
 
@@ -17,13 +17,13 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 import dialact
 from dialact.evaluation.metrics import contingency
 from dialact.inference import act_tree, merging
+from dialact.inference.act_tree import build_tree
 from dialact.pipeline.solution import view_names
 
 WEIGHTS = list(product((0.1, 1.0), (1.0, 3.0)))
 """The weights of an utterance's ending and of what comes after it."""
 
-CUTS = 1.1 ** np.arange(-8, 5)
-"""Heights, as multiples of the default."""
+RESOLUTIONS = (0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.215, 0.23, 0.245, 0.26, 0.29)
 
 
 def fitted(path, seed, folder):
@@ -44,17 +44,22 @@ def rule(fit):
 
 
 def grid(fit):
-    """Score every cut of the tree under every choice of weights."""
+    """Score the acts at every resolution, under every choice of weights."""
+    views, draws, merge = view_names(fit.problem), fit.draws.partitions, act_tree._merged
     for ending, after in WEIGHTS:
+        merged = {}
+
+        def merge_once(draw, *rest, merged=merged):
+            if (key := draw.tobytes()) not in merged:
+                merged[key] = merge(draw, *rest)
+            return merged[key]
+
         with (
-            patch.object(act_tree, "ENDING_WEIGHT", ending),
+            patch.multiple(act_tree, ENDING_WEIGHT=ending, _merged=merge_once),
             patch.object(merging, "AFTER_WEIGHT", after),
         ):
-            views, draws = view_names(fit.problem), fit.draws.partitions
-            tree = act_tree.build_tree(fit.data, fit.states, views, draws)
-        sizes = 1 + (tree.heights > CUTS[:, None]).sum(axis=1)
-        scores = {size: score(fit, tree.cut(size)[fit.states]) for size in set(sizes)}
-        yield from (scores[size] for size in sizes)
+            trees = [build_tree(fit.data, fit.states, views, draws, r) for r in RESOLUTIONS]
+        yield from (score(fit, tree.cut(tree.num_acts)[fit.states]) for tree in trees)
 
 
 def confidence_auc(fit):
@@ -92,8 +97,8 @@ def main():
     print(header("AMI / F / clusters", args.corpora))
     print(*(row(name, by_corpus) for name, by_corpus in rows.items()), sep="\n")
     print("", pd.DataFrame(checks).round(2).to_markdown(), sep="\n")
-    choices = list(product(WEIGHTS, CUTS.round(2).tolist()))
-    print("\nWeights and cuts chosen:", *(choices[index] for index in chosen))
+    choices = list(product(WEIGHTS, RESOLUTIONS))
+    print("\nWeights and resolutions chosen:", *(choices[index] for index in chosen))
 
 
 if __name__ == "__main__":

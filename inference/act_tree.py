@@ -2,7 +2,8 @@
 
 Each draw is merged on its own, from its clusters up to one. Two states are as far apart as the
 probability, over the draws and over where to stop merging, that they end in different acts. The
-tree is the average linkage of those probabilities, and the default cut is where they pass a half.
+tree is the average linkage of those probabilities, and the default cut is where they pass a half,
+with no more acts than the median draw has.
 """
 
 from collections.abc import Sequence
@@ -31,8 +32,8 @@ NUM_DRAWS = 16
 MAX_WEIGHED = 128
 """Weighing every pair is cubic in the states, so only the largest take part."""
 
-_LEAST_SIZE, _LEAST_SHARE = 10, 0.005
-"""A state that is below both has too few utterances to weigh."""
+_LEAST_SHARE, _LEAST_SIZES = 0.005, (4, 10)
+"""A state is too small to weigh below this share of the utterances, taken within these bounds."""
 
 _SMOOTHING = 0.1
 
@@ -111,7 +112,8 @@ def build_tree(
 
     draws = [states] if partitions is None else _spaced(partitions)
     weights, groups = _view_weights(data, views), groups[states]
-    heights = np.array([_heights_in(draw, groups, data, words, weights) for draw in draws])
+    merged = [_merged(draw, groups, data, words, weights) for draw in draws]
+    heights = np.array([between[np.ix_(homes, homes)] for between, homes in merged])
     odds = np.minimum(heights / resolution, 100) ** SHARPNESS
     joined, apart = _average_linkage(
         np.mean(odds / (1 + odds), axis=0), np.bincount(groups), pinned[weighed]
@@ -123,7 +125,9 @@ def build_tree(
     for step, (first, second) in enumerate(pairs):
         merges[step] = nodes[first], nodes[second]
         nodes[first] = len(sizes) + step
-    num_acts = max(1 + np.count_nonzero(rising > 0.5), pinned.sum())
+    # Where draws disagree, few pairs are together in half of them, which is no sign of more acts.
+    usual = np.median([len(np.unique(between > resolution, axis=0)) for between, _ in merged])
+    num_acts = max(min(1 + np.count_nonzero(rising > 0.5), usual), pinned.sum())
     return ActTree(merges, (rising / (1 - rising)) ** (1 / SHARPNESS), int(num_acts))
 
 
@@ -148,20 +152,19 @@ def _view_weights(data: Dialogues, names: Sequence[str]) -> Float[np.ndarray, " 
     return np.asarray(weights / np.maximum(tokens, 1))
 
 
-def _heights_in(
+def _merged(
     draw: Int[np.ndarray, " utterance"],
     groups: Int[np.ndarray, " utterance"],
     data: Dialogues,
     words: sparse.csr_array,
     view_weights: Float[np.ndarray, " view"],
-) -> Float[np.ndarray, "group group"]:
-    """Merge a draw, and return the heights between the clusters that hold most of each group."""
+) -> tuple[Float[np.ndarray, "cluster cluster"], Int[np.ndarray, " group"]]:
+    """Return the heights between a draw's clusters, and the one that has most of each group."""
     hosts = _hosts(data, words, draw, np.zeros(draw.max() + 1, bool))
     clusters = np.unique(hosts, return_inverse=True)[1][draw]
     members = _membership(clusters)
     heights = merge_heights(data, clusters, (members @ words).toarray().T, view_weights)
-    homes = (members @ _membership(groups).T).toarray().argmax(axis=0)
-    return np.asarray(heights[np.ix_(homes, homes)])
+    return heights, (members @ _membership(groups).T).toarray().argmax(axis=0)
 
 
 def _hosts(
@@ -173,7 +176,7 @@ def _hosts(
     """Return, for a small state, the large one that suits its words, and for a large one itself."""
     sizes = np.bincount(states)
     largest = np.argsort(-sizes, kind="stable")[:MAX_WEIGHED]
-    least = min(_LEAST_SIZE, _LEAST_SHARE * len(states), sizes.max())
+    least = min(np.clip(_LEAST_SHARE * len(states), *_LEAST_SIZES), sizes.max())
     large = np.union1d(largest[sizes[largest] >= least], np.flatnonzero(pinned))
     counts = _membership(states) @ words
     smoothed = counts[large].toarray().T + _SMOOTHING

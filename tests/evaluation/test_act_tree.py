@@ -88,6 +88,13 @@ def test_two_states_are_one_act_if_most_draws_join_them(lumped, num_acts):
     assert build_tree(data, states, partitions=draws).num_acts == num_acts
 
 
+def test_draws_that_disagree_give_no_more_acts_than_one_of_them_has():
+    rng = np.random.default_rng(0)
+    data, states = random_case(rng, 20)
+    draws = rng.integers(4, size=(4, 4, 20))[..., states]
+    assert build_tree(data, states, partitions=draws, resolution=1e-3).num_acts <= 4
+
+
 def test_states_that_never_share_a_dialogue_are_nearer_than_states_that_do():
     def lowest(states):
         said = [[[state, state] for state in dialogue] for dialogue in states]
