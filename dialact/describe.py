@@ -76,6 +76,11 @@ class Act:
             self.name if self.named or not self.suggestion else f"{self.name} ≈ {self.suggestion}"
         )
 
+    @property
+    def short_title(self) -> str:
+        """The title without the role."""
+        return self.title.replace(f" ≈ {self.role} ", " ≈ ", 1)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the description as plain values."""
         return asdict(self)

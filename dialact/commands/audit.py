@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import dialact
-from dialact.commands.flags.groups import add_group_arguments, group_flags, group_options
+from dialact.commands.flags.groups import add_group_arguments, group_flags, group_options, reading
 from dialact.outputs import check_output
 from dialact.tables import table_format
 from dialact.terminal import plain
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     if not resuming:
         write_questions(questions, args.output)
     if args.ask:
-        done = _ask(fit, questions, args.output)
+        done = _ask(fit, questions, args.output, reading(args) if resuming else {})
         print(
             f"{done:,} of the {len(questions):,} rows in {plain(args.output)} have a label. Next:"
         )
@@ -65,18 +65,19 @@ def run(args: argparse.Namespace) -> None:
     print(plain(shlex.join(command)))
 
 
-def _ask(fit: "Fit", questions: "pd.DataFrame", path: str) -> int:
+def _ask(fit: "Fit", questions: "pd.DataFrame", path: str, options: dict[str, str]) -> int:
     """Ask for the labels that the sheet lacks, saving each at once. Return how many it then has."""
     from dialact.models.errors import InputError
     from dialact.readers import read_table
     from dialact.teaching.asking import ask
     from dialact.teaching.sheets import read_answers, write_questions
 
-    sheet = read_table(path, expect=("row", "label")).rename(columns=lambda n: n.strip().lower())
+    sheet = read_table(path, expect=("row", "label"), **options)
+    sheet = sheet.rename(columns=lambda name: name.strip().lower())
     if "label" not in sheet or not set(sheet) <= {*questions, "label"}:
         raise InputError(f"{path} has other columns than an audit's, which asking would lose.")
-    earlier = read_answers(path, fit.corpus) if any(sheet["label"].str.strip()) else {}
-    if strays := earlier.keys() - set(questions["row"]):
+    earlier = read_answers(path, fit.corpus, **options) if any(sheet["label"].str.strip()) else {}
+    if strays := earlier.keys() - {*questions["row"], *fit.taught}:
         raise InputError(
             f"{path} has {len(strays):,} labelled rows that are not in this audit. Give the flags "
             "that drew it, or another sheet."

@@ -13,7 +13,7 @@ import shlex
 
 import dialact
 from dialact.commands.flags import options
-from dialact.commands.flags.groups import add_group_arguments, group_flags, group_options
+from dialact.commands.flags.groups import add_group_arguments, group_flags, group_options, reading
 from dialact.outputs import check_output
 from dialact.terminal import plain
 
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     paths = output_files(args.output) if args.output else []
     check_output(*paths, inputs=[args.audit, args.table], overwrite=args.overwrite)
     fit = dialact.load(args.directory)
-    audit = read_answers(args.audit, fit.corpus) if args.audit else None
+    audit = read_answers(args.audit, fit.corpus, **reading(args)) if args.audit else None
     result = contrast(fit, **group_options(args, fit.corpus), audit=audit)
     if paths:
         result.save(args.output, overwrite=args.overwrite, text=args.text)

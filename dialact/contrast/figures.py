@@ -48,7 +48,7 @@ def draw_shares(found: Findings, max_acts: int = 30) -> Drawing:
         return _shares_in_panels(found, [by_act.loc[act] for act in acts], titles)
 
     drawing = Drawing("Each group's share of each act", 0)
-    top, pitch = _key(drawing, colours, 0.1) + 0.25, 0.28 + LINE * len(colours)
+    top, pitch = _key(drawing, colours, 0.1) + 0.25, 0.31 + LINE * len(colours)
     drawing.height = top + pitch * len(acts) + 0.25
     shown = by_act.loc[acts]
     # One interval that says nothing must not squeeze all the others.
@@ -62,8 +62,8 @@ def draw_shares(found: Findings, max_acts: int = 30) -> Drawing:
         for y in (top - 0.1, drawing.height - 0.12):
             drawing.add(Text(x(tick), y, f"{tick:.0%}", colour=MUTED, size=8, align="center"))
     for place, (act, title) in enumerate(zip(acts, titles, strict=True)):
-        y = top + pitch * place + 0.13
-        drawing.add(Text(0.1, y, title, 62, bold=act in notable, halo=True))
+        y = top + pitch * place + 0.16
+        drawing.add(Text(0.1, y - 0.03, title, 62, bold=act in notable, halo=True))
         for row in by_act.loc[act].itertuples():
             y, colour = y + LINE, colours[row.group]
             drawing.add(
@@ -98,7 +98,7 @@ def draw_positions(found: Findings, max_acts: int = 30) -> Drawing:
     acts, colours = _acts(found.positions, notable, max_acts), group_colours(found)
     by_act = found.positions.dropna().set_index("act")
     drawing = Drawing("Where in a dialogue each act falls", 0)
-    titles = [found.title_of(act, of_model=True) for act in acts]
+    titles = [found.model_title(act) for act in acts]
     tops = [by_act.loc[[act], "share"].max() for act in acts]
     panels = _panels(drawing, _key(drawing, colours, 0.1), titles, tops, ("start", "end"))
     for act, place in zip(acts, panels, strict=True):
@@ -132,7 +132,11 @@ def draw_flow(found: Findings, group: str | None = None, versus: str | None = No
     moves = moves[moves["clarity"] > 0].sort_values(["notable", "clarity"], ascending=False)
     moves = moves.head(int(np.clip(moves["notable"].sum(), MIN_ARROWS, MAX_ARROWS)))
 
-    acts = list(dict.fromkeys([START, *moves["act"], *moves["next"]]))
+    # Where the arrows leave the order open, acts that come earlier in a dialogue are higher.
+    places = found.positions.assign(moment=found.positions.eval("position * share")).groupby("act")
+    usual = places["moment"].sum() / places["share"].sum()
+    others = dict.fromkeys(act for act in [*moves["act"], *moves["next"]] if act != START)
+    acts = [START, *sorted(others, key=lambda act: usual.get(act, 0.5))]
     weights = np.zeros((len(acts) + 1, len(acts) + 1))
     between = moves[moves["act"] != moves["next"]]
     ends = [[acts.index(act) for act in between[end]] for end in ("act", "next")]

@@ -65,11 +65,14 @@ class Findings:
             "estimate your own labels. Transitions and positions describe the model's acts."
         )
 
-    def title_of(self, act: str, *, of_model: bool = False) -> str:
-        """Return an act's name with its suggestion, or an audit's label as it is."""
-        if act in self.fit.names and (of_model or not self.audited):
-            return self.fit.acts[self.fit.names.index(act)].title
-        return act
+    def title_of(self, act: str) -> str:
+        """Return an act of the shares with its suggested name, or an audit's label as it is."""
+        return act if self.audited else self.fit.acts[self.fit.names.index(act)].title
+
+    def model_title(self, act: str) -> str:
+        """Return a short title for an act of the transitions or the positions."""
+        names = self.fit.names
+        return self.fit.acts[names.index(act)].short_title if act in names else act
 
 
 def largest_first(table: pd.DataFrame) -> pd.DataFrame:

@@ -107,11 +107,18 @@ def find_name(columns: Iterable[str], name: str) -> str:
 
 def by_dialogue(corpus: Corpus, groups: Mapping[Any, Any]) -> pd.Series:
     """Give each row the group of its dialogue, with the index of the assignments."""
-    group_of = {cell_text(name): group for name, group in groups.items()}
-    dialogues = corpus.table["dialogue"].astype(object)
-    if not dialogues.isin(group_of).any():
-        raise InputError(f"The groups name none of the dialogues, such as {dialogues.iloc[0]!r}.")
-    return dialogues.map(group_of).set_axis(row_index(corpus)).rename(UNNAMED)
+    exact = {cell_text(name): group for name, group in groups.items()}
+    loose = {_folded(name): group for name, group in exact.items()}
+    codes, dialogues = pd.factorize(corpus.table["dialogue"])
+    # Letter case is ignored only where it tells no two names apart.
+    if len(loose) < len(exact) or len(set(map(_folded, dialogues))) < len(dialogues):
+        loose = {}
+    found = pd.Series(
+        [exact.get(name, loose.get(_folded(name))) for name in dialogues], dtype=object
+    )
+    if found.isna().all():
+        raise InputError(f"The groups name none of the dialogues, such as {dialogues[0]!r}.")
+    return found.take(codes).set_axis(row_index(corpus)).rename(UNNAMED)
 
 
 def _column(corpus: Corpus, by: By) -> tuple[str, pd.Series]:
@@ -120,9 +127,16 @@ def _column(corpus: Corpus, by: By) -> tuple[str, pd.Series]:
         return (name := find_name(corpus.table.columns, by)), corpus.table[name]
     if isinstance(by, Mapping):
         return UNNAMED, by_dialogue(corpus, by)
+    if isinstance(by, pd.Series) and by.index.is_unique:
+        is_by_row = len(by) == len(corpus) and by.index.isin(row_index(corpus)).all()
+        # Numbers could be rows too, so they name dialogues only under that name.
+        names_dialogues = by.index.name == "dialogue" or by.index.inferred_type == "string"
+        if names_dialogues and not is_by_row:
+            return str(by.name or UNNAMED), by_dialogue(corpus, by.to_dict())
     if np.ndim(by) != 1 or len(by) != len(corpus):
         raise InputError(
-            f"Compare by a column's name, or by one value for each of the {len(corpus):,} rows."
+            f"Compare by a column's name, by {{dialogue: group}}, or by one value for each of the "
+            f"{len(corpus):,} rows."
         )
     column, index = pd.Series(by), row_index(corpus)
     if isinstance(by, pd.Series) and not by.index.equals(index):

@@ -14,6 +14,9 @@ ALPHA = 0.05
 MAX_CORRELATION = 0.9
 """From a few dialogues, two groups' shares can seem by chance to move exactly together."""
 
+MIN_FREEDOM = 4.5
+"""With less in two groups, chance alone too often puts all of one kind of dialogue in one."""
+
 Values: TypeAlias = Float[np.ndarray, " *shape"]
 
 
@@ -74,11 +77,14 @@ def differences(
     # Only a difference whose interval is clear of 0 can be notable, and there are few of those.
     pair, act = clear = np.nonzero((low > 0) | (high < 0))
     sides = np.where(values[clear] > 0, pairs[:, pair], pairs[::-1, pair])
-    together = _welch(sizes[sides, act], freedom[sides, act], correlations[clear])
+    # Groups that share dialogues have no more freedom together than the larger has alone.
+    apart, each = correlations[clear] == 0, freedom[sides, act]
+    most = np.where(apart, each.sum(axis=0), each.max(axis=0))
+    together = np.minimum(_welch(sizes[sides, act], each), most)
     down, up = korn_graubard(shares[sides, act], sizes[sides, act], together, alpha_each)
     notable = np.zeros(values.shape, bool)
     reach = _reach(down[0], up[1], correlations[clear], 0)
-    notable[clear] = np.abs(values[clear]) > reach
+    notable[clear] = (np.abs(values[clear]) > reach) & (most >= MIN_FREEDOM)
     return Differences(values, low, high, notable)
 
 
@@ -88,13 +94,10 @@ def _reach(a: Values, b: Values, correlation: Values, doubt: Values | float) -> 
     return np.asarray(np.sqrt(a**2 + b**2 - 2 * correlation * a * b + np.square(doubt)))
 
 
-def _welch(
-    sizes: Float[np.ndarray, "2 case"], freedom: Float[np.ndarray, "2 case"], correlations: Values
-) -> Float[np.ndarray, " case"]:
-    """Return the degrees of freedom of a difference. Groups that share dialogues pool none."""
-    variances, freedom = 1 / np.maximum(sizes, 1e-9), np.maximum(freedom, 1)
-    pooled = variances.sum(axis=0) ** 2 / (variances**2 / freedom).sum(axis=0)
-    return np.asarray(np.where(correlations == 0, pooled, np.minimum(pooled, freedom.max(axis=0))))
+def _welch(sizes: Float[np.ndarray, "2 case"], freedom: Float[np.ndarray, "2 case"]) -> Values:
+    """Return the degrees of freedom of a difference."""
+    variances = 1 / np.maximum(sizes, 1e-9)
+    return np.asarray(variances.sum(0) ** 2 / (variances**2 / np.maximum(freedom, 1)).sum(0))
 
 
 def _margin(deviations: Float[np.ndarray, "draw *shape"]) -> Values:

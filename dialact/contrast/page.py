@@ -33,9 +33,7 @@ def render(found: Findings) -> str:
         shares=figures.draw_shares(found, MAX_ACTS),
         flows=[figures.draw_flow(found, *pair) for pair in pairs] or [figures.draw_flow(found)],
         positions=figures.draw_positions(found, MAX_ACTS),
-        suggested=any(
-            found.title_of(act, of_model=True) != act for act in found.positions["act"].unique()
-        ),
+        suggested=any(found.model_title(act) != act for act in found.positions["act"].unique()),
         max_acts=MAX_ACTS,
         max_rows=MAX_ROWS,
         tables={name: _clearest(getattr(found, name)) for name in ("differences", "transitions")},

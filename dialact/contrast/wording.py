@@ -55,9 +55,7 @@ def account(found: Findings) -> str:
         for row in shown.itertuples():
             name = found.title_of(row.act)
             if heading == "transition":
-                ends = (
-                    plain(found.title_of(act, of_model=True), 22) for act in (row.act, row.next)
-                )
+                ends = (plain(found.model_title(act), 22) for act in (row.act, row.next))
                 name = " → ".join(ends)
             lines.append(
                 [

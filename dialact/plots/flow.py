@@ -76,11 +76,13 @@ def draw_flow(fit: FitView, max_acts: int = 14, min_share: float = 0.25) -> Draw
 
 def act_node(act: Act, remark: str = "") -> Node:
     """Return an act's box, with its main speakers on the second line."""
-    speakers = [(name, share) for name, share in act.speakers.items() if share >= 0.2][:2]
-    width = (36 - len(remark)) // max(len(speakers), 1) - 4
+    speakers = [(name, share) for name, share in act.speakers.items() if share >= 0.2]
+    speakers = speakers[: 2 if len(remark) < 10 else 1]
+    width = max((38 - len(remark)) // max(len(speakers), 1) - 4, 4)
     said_by = ", ".join(f"{printable(name, width)} {percent(share)}" for name, share in speakers)
-    title = act.title.replace(f" ≈ {act.role} ", " ≈ ", 1) if act.role else act.title
-    return Node(title, " · ".join(filter(None, [said_by, remark])), act_colour(act.number))
+    return Node(
+        act.short_title, " · ".join(filter(None, [said_by, remark])), act_colour(act.number)
+    )
 
 
 def _count_moves(fit: FitView) -> tuple[sparse.csr_array, sparse.csr_array]:

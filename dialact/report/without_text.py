@@ -14,7 +14,7 @@ MIN_NAME = 3
 
 
 class WithoutText:
-    """A fit whose acts have no words or examples, and whose speakers are numbers.
+    """A fit whose acts have no words or examples, and whose speakers are letters.
 
     Words go too, since an act's most telling word can be a name or a whole utterance. So do the
     notes, which can quote the input and name its files.
@@ -25,7 +25,7 @@ class WithoutText:
     def __init__(self, fit: FitView) -> None:
         self._fit = fit
         speakers = [name for name in fit.corpus.table["speaker"].value_counts().index if name]
-        self._aliases = {name: f"speaker {rank}" for rank, name in enumerate(speakers, 1)}
+        self._aliases = {name: _alias(rank) for rank, name in enumerate(speakers)}
         self._folded = {name.casefold(): alias for name, alias in reversed(self._aliases.items())}
         self._speaker = regex.compile(
             r"(?<![\p{Cased}\d])(?:(?fi:\L<long>)|\L<short>)(?![\p{Cased}\d])",
@@ -41,7 +41,7 @@ class WithoutText:
     def masked(self, label: str) -> str:
         """Return a label or the name of an act, with any speaker's name in it replaced."""
         return str(
-            self._speaker.sub(lambda name: self._folded.get(name[0].casefold(), "speaker"), label)
+            self._speaker.sub(lambda name: self._folded.get(name[0].casefold(), "voice"), label)
         )
 
     def _bare(self, act: Act) -> Act:
@@ -56,3 +56,9 @@ class WithoutText:
             borderline=(),
             speakers={self._aliases[name]: share for name, share in act.speakers.items()},
         )
+
+
+def _alias(rank: int) -> str:
+    """Name the speakers voice A to voice Z, and then voice A2 and so on."""
+    cycle, letter = divmod(rank, 26)
+    return f"voice {chr(ord('A') + letter)}{cycle + 1 if cycle else ''}"

@@ -72,8 +72,8 @@ def test_a_report_without_text_has_no_word_and_no_name():
     assert len({word.lower() for word in re.findall(private, render(private_fit()))}) == 8
     page = render(private_fit(), text=False)
     assert re.findall(private, page) == []
-    assert "speaker 2 asks" in page
-    assert "speaker 1 answer" in page
+    assert "voice B asks" in page
+    assert "voice A answer" in page
 
 
 def test_a_report_that_could_be_shared_is_never_replaced_by_one_with_text(tmp_path):

@@ -25,12 +25,18 @@ def add_group_arguments(parser: argparse.ArgumentParser) -> None:
         help="find that column in this table, which has a row for each 'dialogue'",
     )
     group.add_argument("--speakers", nargs="+", metavar="NAME", help="count only what these say")
+    parser.add_argument("--encoding", help="of a CSV table or sheet (default: UTF-8)")
 
 
 def group_options(args: argparse.Namespace, corpus: "Corpus") -> dict[str, Any]:
     """Return those flags as keywords of `Fit.contrast` and `Fit.audit`."""
-    by = _from_table(args.table, args.by, corpus) if args.table else args.by
+    by = _from_table(args.table, args.by, corpus, reading(args)) if args.table else args.by
     return {"by": by, "period": args.period, "speakers": args.speakers}
+
+
+def reading(args: argparse.Namespace) -> dict[str, str]:
+    """Return the options for reading a table of groups or a sheet of labels."""
+    return {"encoding": args.encoding} if args.encoding else {}
 
 
 def group_flags(args: argparse.Namespace) -> list[str]:
@@ -42,12 +48,12 @@ def group_flags(args: argparse.Namespace) -> list[str]:
     return flags
 
 
-def _from_table(path: str, by: str, corpus: "Corpus") -> Any:
+def _from_table(path: str, by: str, corpus: "Corpus", options: dict[str, str]) -> Any:
     from dialact.contrast.groups import by_dialogue, find_name
     from dialact.readers import read_table
     from dialact.readers.columns import find_column
 
-    table = read_table(path, expect=(by,))
+    table = read_table(path, expect=(by,), **options)
     column = find_name(table.columns, by)
     key = find_column([name for name in table if name != column], "dialogue")
     if key is None:

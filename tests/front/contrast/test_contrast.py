@@ -64,7 +64,14 @@ def test_groups_can_be_given_in_any_form_and_any_spelling(calls):
     messy = table["team"].mask(table.index % 7 == 0, " " + table["team"].str.upper())
     expected = contrast(calls, "team").differences
     by_name = dict(zip(table["dialogue"], table["team"], strict=True))
-    for by in ("TEAM", by_name, messy, messy[::-1], messy.tolist()):
+    for by in (
+        "TEAM",
+        by_name,
+        pd.Series(by_name).rename(str.upper),
+        messy,
+        messy[::-1],
+        messy.tolist(),
+    ):
         pd.testing.assert_frame_equal(contrast(calls, by).differences, expected)
 
 
@@ -233,7 +240,7 @@ def test_a_contrast_without_text_has_no_word_and_no_name(calls, tmp_path):
     result.save(tmp_path, text=False, overwrite=True)
     written = "".join(path.read_text("utf-8") for path in tmp_path.iterdir())
     assert not re.search(private, written)
-    assert "speaker 2" in written
+    assert "voice B" in written
 
 
 @pytest.fixture(scope="module")

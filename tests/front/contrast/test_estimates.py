@@ -102,6 +102,13 @@ def test_one_long_dialogue_does_not_make_a_difference():
     assert gap.low[0, 0] < 0
 
 
+@pytest.mark.parametrize(("size", "notable"), [(3, False), (4, True)])
+def test_a_perfect_split_is_notable_only_if_chance_seldom_gives_one(size, notable):
+    # Dealing gives it in 2 of 20 ways with three dialogues a side, and in 2 of 70 with four.
+    cells = cells_of([[900, 100]] * size + [[100, 900]] * size, np.repeat([0, 1], size))
+    assert differences(estimate(cells), PAIR, 0.01).notable.all() == notable
+
+
 def test_groups_in_the_same_dialogues_are_compared_within_them():
     rng = np.random.default_rng(0)
     shares = rng.uniform(0.1, 0.7, 30)[:, None] + [0.1, 0]
