@@ -115,12 +115,12 @@ def _walk(
             notes.say("Passed over files that are not transcripts", str(path))
         else:
             for file in _members(path) if _is_zip(path) else [File(path)]:
-                if NOT_SPEECH.fullmatch(file.path.name) or not (
-                    options.format or format_of(file.path) or _is_zip(file.path) > bool(file.member)
-                ):
-                    notes.say("Passed over files that are not transcripts", str(file))
-                else:
+                damaged_zip = _is_zip(file.path) and not file.archive
+                has_format = options.format or format_of(file.path) or damaged_zip
+                if has_format and not NOT_SPEECH.fullmatch(file.path.name):
                     yield file
+                else:
+                    notes.say("Passed over files that are not transcripts", str(file))
 
 
 def _is_litter(name: str) -> bool:

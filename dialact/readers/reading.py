@@ -70,11 +70,12 @@ def read_like(model: Corpus, data: Any, **options: Any) -> Corpus:
     if not isinstance(data, Corpus):
         return read(data, **cut | options)
     corpus = read(data, **options)
-    if model.join_fragments > corpus.join_fragments and {"start", "end"} <= set(corpus.table):
+    has_cues = {"start", "end"} <= set(corpus.table)
+    if has_cues and model.join_fragments and not corpus.join_fragments:
         raise InputError(
             "The fit joined subtitles' fragments: read these with join_fragments=True."
         )
-    return split_corpus(corpus) if model.split_sentences > corpus.split_sentences else corpus
+    return split_corpus(corpus) if model.split_sentences and not corpus.split_sentences else corpus
 
 
 def understand(*inputs: Any, **options: Any) -> tuple[Corpus, list[Source]]:

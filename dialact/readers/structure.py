@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from dialact.models.errors import InputError
-from dialact.readers.columns import SPEAKER_NAMES, TEXT_NAMES, matching
+from dialact.readers.columns import DIALOGUE_NAMES, SPEAKER_NAMES, TEXT_NAMES, matching
 from dialact.readers.table import is_filled, is_list, is_nested
 
 SAMPLE = 20
@@ -73,6 +73,12 @@ def _queries(values: list[Any], path: str, depth: int = 0) -> Iterator[tuple[flo
 
 def _as_utterances(items: list[Any], path: str) -> Iterator[tuple[float, str]]:
     """Score a list by how much of it reads as speech, and by the names of its fields."""
+    if (
+        isinstance(items[0], Mapping)
+        and path[-1] == "*"
+        and matching(map(str, items[0]), DIALOGUE_NAMES)
+    ):
+        path += "[]"  # These are rows with ids of their own, in groups such as train and test.
     query = shlex.quote(path) if "'" in path else f"'{path}'"
     if not isinstance(items[0], Mapping):
         if score := _wordiness(

@@ -166,6 +166,11 @@ def is_filled(value: Any) -> bool:
     return value is not None and pd.isna(value) is not True
 
 
+def is_scalar(value: Any) -> bool:
+    """Whether a cell holds one plain value, such as a number or a string that is not empty."""
+    return not is_nested(value) and is_filled(value)
+
+
 def filled(values: Column) -> Flags:
     """Return whether each cell holds anything."""
     return np.fromiter(map(is_filled, values), bool, len(values))
@@ -228,7 +233,10 @@ def plain_column(values: Column) -> Column:
     if is_text(values):
         return values
     kind = infer_dtype(values, skipna=True)
-    if kind in ("floating", "mixed-integer-float"):
+    whole = (one for one in values if isinstance(one, int))
+    if kind == "floating" or (
+        kind == "mixed-integer-float" and max(map(abs, whole), default=0) < 2**53
+    ):
         return np.where(pd.isna(values), np.nan, values).astype(float)
     if kind in ("integer", "boolean") and all(abs(one) < 2**63 for one in values[pd.notna(values)]):
         typed: Column = pd.array(values, "Int64" if kind == "integer" else "boolean")

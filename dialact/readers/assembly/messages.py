@@ -15,6 +15,7 @@ from dialact.readers.table import Column, Flags, Table, coded, filled, is_filled
 
 ASSISTANTS = ("assistant", "gpt", "chatgpt", "model", "ai", "bard", "bing")
 CALL, RESULT, REASONING = "tool call(s)", "tool result(s)", "passage(s) of reasoning"
+OTHER_ITEM = "item(s) with neither a role nor a text"
 TOOL_ROLES = dict.fromkeys(("function_call", "tool_call", "function-call"), CALL) | dict.fromkeys(
     ("tool", "function", "observation", "ipython", "tool_response", "function-response"), RESULT
 )
@@ -108,13 +109,16 @@ def _without_tools(table: Table, role: str, notes: Notes) -> Table:
     if "type" in table.columns:
         codes, types = coded(table.columns["type"])
         kinds = np.where(filled(roles), "", np.array([_kind(one) for one in types], object)[codes])
+        texts = [filled(table.columns[name]) for name in matching(table.columns, TEXT_NAMES)]
+        wordless = ~np.any([filled(roles), *texts], axis=0)
+        kinds[wordless & (kinds == "") & (types != "")[codes] & bool(texts)] = OTHER_ITEM
     if has_role(roles, ASSISTANTS).any() or "tool_call_id" in table.columns:
         for kind in (CALL, RESULT):
             kinds[has_role(roles, [name for name in TOOL_ROLES if TOOL_ROLES[name] == kind])] = kind
     speech = kinds == ""
     if speech.all():
         return table
-    for kind in KINDS:
+    for kind in (*KINDS, OTHER_ITEM):
         notes.left_out(kind, int(np.sum(kinds == kind)))
     kept = table.select(speech)
     columns = {

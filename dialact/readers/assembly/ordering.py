@@ -1,18 +1,14 @@
 """The order in which rows were spoken: the input's own, unless a column leaves no doubt."""
 
 import numpy as np
-from jaxtyping import Float
 
 from dialact.models.errors import InputError
-from dialact.readers.assembly.times import DAY, HOUR, Reading, read_column
+from dialact.readers.assembly import clocks
+from dialact.readers.assembly.clocks import EARLIEST_EPOCH, Keys, steps_of
+from dialact.readers.assembly.times import read_column
 from dialact.readers.columns import POSITION_NAMES, SERIAL_NAMES, TIME_NAMES, matching
 from dialact.readers.notes import Notes, quote
 from dialact.readers.table import Rows, Table, cell_text
-
-Keys = Float[np.ndarray, " row"]
-
-EARLIEST_EPOCH = 1e8
-"""Numbers from here on are seconds since 1970, or smaller units."""
 
 
 class _DoubtError(Exception):
@@ -57,7 +53,7 @@ def spoken_order(
                 table.source,
             )
             break
-        steps = np.zeros(1) if keys is None else _steps(keys, groups)
+        steps = np.zeros(1) if keys is None else steps_of(keys, groups)
         if keys is not None and steps.any():
             # An export with the newest row first has its ties that way round too.
             backwards = not used and not np.any(steps > 0)
@@ -81,9 +77,27 @@ def spoken_order(
     return order, used
 
 
+def listed_order(table: Table, dialogues: Rows, notes: Notes) -> Rows:
+    """Return the order of lists of messages: their own, unless all their times run backwards."""
+    order = np.argsort(dialogues, kind="stable")
+    for name in matching(table.columns, TIME_NAMES)[:1] if table.has_header else ():
+        reading = read_column(table.columns[name][order], is_position=False)
+        if reading is None or not all(
+            np.all((steps := steps_of(keys, dialogues[order])) <= 0) and np.any(steps < 0)
+            for keys in reading.meanings
+        ):
+            break
+        if reading.kind == "date" or reading.meanings[0].min() >= EARLIEST_EPOCH:
+            notes.say(
+                f"Reversed the messages, whose {quote(name)} has the newest first", table.source
+            )
+            return np.lexsort([-np.arange(len(order)), dialogues])
+    return order
+
+
 def _restart(table: Table, name: str, rows: Rows, dialogues: Rows, ranks: Rows) -> InputError:
     """Refuse positions that run 1, 2, 3, 1, 2, 3: sorting would shuffle two dialogues together."""
-    row = rows[np.argmax(_steps(ranks, dialogues) < 0)]
+    row = rows[np.argmax(steps_of(ranks, dialogues) < 0)]
     return InputError(
         f"{table.where(row)}: {quote(name)} starts again, as if a new dialogue began. Name the "
         "column that tells dialogues apart with --dialogue-column, or pass --order-column with "
@@ -91,20 +105,9 @@ def _restart(table: Table, name: str, rows: Rows, dialogues: Rows, ranks: Rows) 
     )
 
 
-def _steps(keys: Keys | Rows, groups: Rows) -> Keys:
-    """Return each key's rise from the one before it in its group, and 0 for the first."""
-    return np.append(0, np.diff(keys) * (np.diff(groups) == 0))
-
-
 def _never_falls(keys: Keys, groups: Rows) -> bool:
     known = ~np.isnan(keys)
-    return not np.any(_steps(keys[known], groups[known]) < 0)
-
-
-def _is_shuffled(steps: Keys) -> bool:
-    """Whether keys fall so often that the input's order cannot be the spoken one."""
-    falls = np.sum(steps < 0)
-    return bool(falls > 1 and 3 * falls >= np.sum(steps != 0))
+    return not np.any(steps_of(keys[known], groups[known]) < 0)
 
 
 class _Column:
@@ -142,10 +145,11 @@ class _Column:
             raise self._error(int(unknown.argmax()), problem)
         if is_time and not self._chosen:
             for keys in reading.meanings:
-                self._check_times(keys, reading)
+                if doubt := self._doubt(keys, reading.kind):
+                    raise _DoubtError(doubt)
         self._check_one_meaning(reading.meanings)
         return (
-            _past_midnight(reading.meanings[0], self._groups)
+            clocks.past_midnight(reading.meanings[0], self._groups)
             if reading.kind == "clock"
             else reading.meanings[0]
         )
@@ -160,45 +164,17 @@ class _Column:
         # Long ids are read as ranks, which count one by one whatever the ids are.
         return keys if np.all(rises == 1) and all(len(one) < 10 for one in written) else None
 
-    def _check_times(self, keys: Keys, reading: Reading) -> None:
-        """Raise `_DoubtError` where times that fall may still be in the spoken order."""
-        steps = _steps(keys, self._groups)
-        falls = steps < 0
-        is_offset = keys.max() < EARLIEST_EPOCH and reading.kind != "date"
-        if reading.kind == "date":
-            noon = _is_twelve_hour(keys) & (steps > -DAY / 2) & (steps < -DAY / 4)
-            sunday = keys // DAY % 7 == 3
-            clocks_back = sunday & (steps > -HOUR) & (np.abs(keys % DAY - 2 * HOUR) <= HOUR)
-            if np.all((noon | clocks_back)[falls]):
-                raise _DoubtError("may pass noon on a 12-hour clock, or the end of summer time")
-        elif reading.kind == "clock" and not _is_elapsed(keys):
-            self._check_clock(keys, steps)
-        elif is_offset and reading.kind == "number" and matching([self._name], ["time"]):
-            if np.any(steps > 0) or falls.sum() < 3:
-                raise _DoubtError("may hold how long each turn took")
-        elif is_offset and not _is_shuffled(steps):
-            # A transcript may list one speaker and then the other, but neither goes back in time.
-            own = np.lexsort([self._speakers, self._groups])
-            same = np.diff(self._groups[own] * len(own) + self._speakers[own]) == 0
-            before, after = (
-                np.minimum(keys[own][:-3], keys[own][1:-2]),
-                np.maximum(keys[own][2:-1], keys[own][3:]),
-            )
-            if np.any(same[:-2] & same[1:-1] & same[2:] & (after < before)):
-                raise _DoubtError("starts again, as if another recording began")
-
-    def _check_clock(self, keys: Keys, steps: Keys) -> None:
-        """With no date, a time that falls may be that afternoon's or the next day's."""
-        unwound = _steps(_past_midnight(keys, self._groups), self._groups)
-        slight = unwound.min() > -HOUR
-        if not np.any(unwound > 0) and (slight or np.sum(unwound < 0) > 2):
-            return  # The newest is first.
-        if _is_twelve_hour(keys):
-            wraps = np.ptp(keys) > DAY / 4
-        else:
-            wraps = keys.min() < DAY / 6 and keys.max() > DAY * 5 / 6
-        if wraps or not (steps.min() > -HOUR or _is_shuffled(steps)):
-            raise _DoubtError("has no dates, and may pass noon or midnight")
+    def _doubt(self, keys: Keys, kind: str) -> str | None:
+        """Say why times that fall may still be in the spoken order, if they may."""
+        if kind == "date":
+            return clocks.doubt_in_dates(keys, self._groups)
+        if kind == "clock" and not clocks.is_elapsed(keys):
+            return clocks.doubt_in_clock(keys, self._groups)
+        if keys.max() >= EARLIEST_EPOCH:
+            return None
+        if kind == "number" and matching([self._name], ["time"]):
+            return clocks.doubt_in_durations(keys, self._groups)
+        return clocks.doubt_in_offsets(keys, self._groups, self._speakers)
 
     def _check_one_meaning(self, meanings: list[Keys]) -> None:
         first = np.lexsort([meanings[0], self._groups])
@@ -221,21 +197,3 @@ class _Column:
             f"{self._table.where(row)}: the {quote(self._name)} value {value} {problem}, or pass "
             "--order-column none."
         )
-
-
-def _is_twelve_hour(keys: Keys) -> bool:
-    hours = keys % DAY // HOUR
-    return bool(hours.min() >= 1 and hours.max() <= 12)
-
-
-def _is_elapsed(keys: Keys) -> bool:
-    """Whether clock times count from the start of a recording."""
-    return bool(keys.max() >= DAY or (keys.min() < HOUR and keys.max() < DAY / 2))
-
-
-def _past_midnight(keys: Keys, groups: Rows) -> Keys:
-    """Take each step of a clock the shorter way round, if all then go in one direction."""
-    period = DAY / 2 if _is_twelve_hour(keys) else DAY
-    steps = (_steps(keys, groups) + period / 2) % period - period / 2
-    one_way = not (np.any(steps > 0) and np.any(steps < 0))
-    return np.cumsum(steps) if one_way and not _is_elapsed(keys) else keys

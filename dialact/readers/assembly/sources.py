@@ -9,7 +9,7 @@ import pandas as pd
 
 from dialact.models.errors import InputError
 from dialact.readers.assembly.messages import spoken_messages
-from dialact.readers.assembly.ordering import spoken_order
+from dialact.readers.assembly.ordering import listed_order, spoken_order
 from dialact.readers.assembly.roles import Roles, with_nested_columns
 from dialact.readers.assembly.threads import Replies, names_a_row, unlinked
 from dialact.readers.columns import NAMES, matching
@@ -96,18 +96,31 @@ def make_source(name: str, table: Table, options: ReadOptions, notes: Notes) -> 
         if options.speaker_column is None and table.has_header:
             notes.say("Found no speakers; name their column with --speaker-column", table.source)
     roles.find_label()
-    chosen = "order" in roles.columns
-    if chosen:
-        sort_by = [roles.columns["order"]]
-    else:
-        sort_by = [] if options.order_column or table.in_order else roles.free(NAMES["order"])
-    order, used = spoken_order(table, dialogues, speakers, sort_by, chosen, replies is None, notes)
-    if replies is not None and not chosen and options.order_column is None:
-        order = replies.after_parents(order)
+    order, used = _order(table, roles, dialogues, speakers, replies, options, notes)
     columns = roles.columns | ({"order": used[0]} if used else {})
     return Source(
         name, table, columns, texts, dialogues, dialogue_names, speakers, speaker_names, order
     )
+
+
+def _order(
+    table: Table,
+    roles: Roles,
+    dialogues: Rows,
+    speakers: Rows,
+    replies: Replies | None,
+    options: ReadOptions,
+    notes: Notes,
+) -> tuple[Rows, list[str]]:
+    """Return the rows in dialogue order, and the columns that gave it."""
+    if options.order_column is not None:
+        chosen = [roles.columns["order"]] if "order" in roles.columns else []
+        return spoken_order(table, dialogues, speakers, chosen, True, True, notes)
+    if table.in_order:
+        return listed_order(table, dialogues, notes), []
+    names = roles.free(NAMES["order"])
+    order, used = spoken_order(table, dialogues, speakers, names, False, replies is None, notes)
+    return order if replies is None else replies.after_parents(order), used
 
 
 def _ends_in_total(table: Table, options: ReadOptions) -> bool:

@@ -10,7 +10,7 @@ from dialact.readers.table import Table
 NAME = "an IRC log"
 
 TIME = r"(?:\[?(?P<time>(?:[\d/.-]{6,10}[ T])?\d\d?:\d\d(?::\d\d)?)\]?\s+)"
-MESSAGE = re.compile(rf"{TIME}?<[ @+%&~]?(?P<nick>[^\s<>][^<>]{0, 39})>(?:\s(?P<text>.*))?")
+MESSAGE = re.compile(rf"{TIME}?<[ @+%&~]?(?P<nick>[^\s<>][^<>]{{0,39}})>(?:\s(?P<text>.*))?")
 ACTION = re.compile(rf"{TIME}?\s*\*\s+(?P<nick>\S+) (?P<text>.*)")
 SERVER_LINE = re.compile(rf"{TIME}?\s*(?:===|\*\*\*|-!-|-->|<--|---).*")
 

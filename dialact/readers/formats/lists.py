@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from dialact.models.errors import InputError
@@ -16,8 +17,10 @@ MESSAGE_LISTS = (
     *("messages", "conversations", "conversation", "turns", "utterances", "dialogue", "dialog"),
     *("chat", "log", "contents", "segments", "transcript"),
 )
-ITEM_LISTS = ("input", "output", "items")
-"""Where OpenAI's Responses API has its items. A record may have both of the first two."""
+EXCHANGES = (("input", "output"), ("prompt", "completion"))
+"""What a model was sent and what it answered, in OpenAI's Responses API and in training data."""
+ITEM_LISTS = (*chain.from_iterable(EXCHANGES), "items")
+"""Lists that hold messages only if these have roles."""
 SENTENCE = re.compile(r"(?s).{81,}|.*[?？。\n].*|\S+ \S+ .*[.!]")
 """What no speaker's name looks like."""
 
@@ -32,7 +35,7 @@ def list_key(record: Any, options: ReadOptions) -> str | None:
     if not isinstance(record, Mapping):
         return None
     lists, texts, speakers = _usual_keys(tuple(record), options.column("text"))
-    has_speaker = any(is_filled(record[key]) > is_list(record[key]) for key in speakers)
+    has_speaker = any(is_filled(record[key]) and not is_list(record[key]) for key in speakers)
     if has_speaker and any(isinstance(record[key], str) for key in texts):
         return None  # A row, perhaps with the turns before it as its context.
     parallel = _text_list(record, options) if texts else None
@@ -83,8 +86,8 @@ def messages_of(where: str, record: Any, options: ReadOptions) -> tuple[list[Row
     if key is None:
         raise InputError(f"{where} has no list of messages, as the records before it have.")
     fields = {str(name): value for name, value in record.items()}
-    if key in ITEM_LISTS[:2]:
-        asked, answered = (fields.pop(name, None) for name in ITEM_LISTS[:2])
+    if exchange := next((pair for pair in EXCHANGES if key in pair), None):
+        asked, answered = (fields.pop(name, None) for name in exchange)
         items = [*_as_items(asked, "user"), *_as_items(answered, "assistant")]
         return _as_rows(where, items), fields
     inside = fields.pop(key)
@@ -104,17 +107,16 @@ def _as_items(value: Any, role: str) -> Any:
     return [{"role": role, "content": value}] if is_filled(value) else []
 
 
-def _zip_lists(
-    where: str, texts: Any, others: Mapping[str, Any], options: ReadOptions
-) -> list[Row]:
-    """Make rows of a list of texts, and of the other lists that have an entry for each."""
+def _zip_lists(where: str, texts: Any, others: Row, options: ReadOptions) -> list[Row]:
+    """Make rows of a list of texts, and take out of the other lists those that run beside it."""
     check_size(where, len(texts))
     columns = {options.column("text") or "text": texts}
-    for key, values in others.items():
+    for key, values in list(others.items()):
         if not is_list(values):
             continue
         name, role = _singular(key)
         if len(values) == len(texts):
+            del others[key]
             columns.setdefault(key if role and options.column(role) == key else name, values)
         elif role and len(values) and options.column(role) != NO_COLUMN:
             raise InputError(

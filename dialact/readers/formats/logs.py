@@ -1,7 +1,7 @@
 """Logs in which a line of a fixed shape opens each message, and other lines continue it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Protocol
 
@@ -37,11 +37,13 @@ def first_opening(opening: re.Pattern[str], lines: list[str]) -> re.Match[str] |
     return None
 
 
-def messages(opening: re.Pattern[str], lines: list[str], notes: Notes) -> Iterator[Message]:
-    """Yield each message."""
+def messages(
+    openings: Iterable[re.Match[str] | None], lines: list[str], notes: Notes
+) -> Iterator[Message]:
+    """Yield each message, given the match of each line that opens one."""
     message: Message | None = None
-    for place, line in enumerate(lines, 1):
-        if found := opening.match(line):
+    for place, (found, line) in enumerate(zip(openings, lines, strict=True), 1):
+        if found:
             if message:
                 yield message
             message = (place, found, [])

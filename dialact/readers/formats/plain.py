@@ -19,7 +19,7 @@ FRONT_MATTER = re.compile(
 )
 LONGEST_HEADING = 20
 """The most lines above the first speaker that are taken for a heading."""
-ONLY_TIME = re.compile(rf"[\[(]?{TIME}[\])]?")
+ONLY_TIME = re.compile(rf"[\[(]?{TIME}[\])]?:?")
 BRACKETED_TIME = re.compile(r"[\[(][^\[\]()]{0,25}\d[:.]\d\d[^\[\]()]{0,25}[\])]")
 LEADING_TIME = re.compile(rf"{TIME}|\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}")
 TABBED = re.compile(r"([^\t:]{1,40})\t+([^\t]*)")
@@ -94,7 +94,11 @@ def _turns(source: str, texts: list[str], notes: Notes) -> list[Turn]:
                 raise _no_speaker(source, place, text)
             notes.left_out("line(s) before the first speaker")
         elif line.speaker is not None:
-            turns.append(Turn(place, line, [line.text], place - last_place - 1, divided))
+            # A blank line below a time sets the time off, and parts nothing.
+            blank_lines = (
+                0 if ONLY_TIME.fullmatch(texts[last_place - 1]) else place - last_place - 1
+            )
+            turns.append(Turn(place, line, [line.text], blank_lines, divided))
             divided = False
         elif ONLY_TIME.fullmatch(text) and any(turns[-1].texts):
             notes.left_out("line(s) with only a time")
@@ -127,7 +131,7 @@ def _check_is_transcript(source: str, texts: list[str], turns: list[Turn]) -> No
     tabbed = sum(text.count("\t") > 1 and ":\t" not in text for text in texts)
     if (
         len(turns) < min(2, num_lines)
-        or heading > min(LONGEST_HEADING, max(5, num_lines - heading))
+        or heading > min(LONGEST_HEADING, max(8, num_lines - heading))
         or sparse
         or (2 * tabbed > num_lines and not turns[0].label.time)
     ):

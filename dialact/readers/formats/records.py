@@ -19,9 +19,9 @@ from dialact.readers.formats.lists import holds_dialogue, list_key, messages_of
 from dialact.readers.notes import Notes, quote
 from dialact.readers.options import NO_COLUMN, ReadOptions
 from dialact.readers.structure import SAMPLE, unrecognised
-from dialact.readers.table import Row, Table, cell_text, is_filled, is_list, is_nested
+from dialact.readers.table import Row, Table, cell_text, is_filled, is_list, is_nested, is_scalar
 
-WRAPPERS = ("data", "rows", "records", "items", "results", "dialogues", "dialogs", "chats")
+WRAPPERS = ("data", "rows", "records", "items", "results", "dialogues", "dialogs", "chats", "value")
 SETUP_KEYS = ("system", "instructions", "tools", "functions")
 LONGEST_FIELD = 1000
 """The most characters in a field of a whole dialogue that is copied to each of its rows."""
@@ -64,7 +64,7 @@ def _keyed_records(source: str, document: Mapping[Any, Any], options: ReadOption
         rows = dict.fromkeys(chain.from_iterable(values))  # As pandas writes by default.
         return [{name: column.get(row) for name, column in document.items()} for row in rows]
     if all(isinstance(one, Mapping) for one in values):
-        if all(holds_dialogue(one, options) or _has_text(one, options) for one in values):
+        if all(holds_dialogue(one, options) or _is_row(one, options) for one in values):
             return [{"id": key, **one} for key, one in document.items()]
     elif all(is_list(one) and not _holds_several_dialogues(one, options) for one in values):
         firsts = [one[0] for one in values if len(one)]
@@ -82,6 +82,10 @@ def _has_text(keys: Iterable[Any], options: ReadOptions) -> bool:
     chosen = options.column("text")
     names = [chosen, chosen.partition(".")[0]] if chosen else [*TEXT_NAMES, "parts"]
     return bool(matching(map(str, keys), names))
+
+
+def _is_row(record: Mapping[Any, Any], options: ReadOptions) -> bool:
+    return _has_text((key for key, value in record.items() if not is_nested(value)), options)
 
 
 def _holds_several_dialogues(items: Any, options: ReadOptions) -> bool:
@@ -117,7 +121,7 @@ def read_records(
         rows = _dialogue_rows(source, records, unit, options, notes)
         table = Table.from_records(source, rows, "lists of messages", unit)
     else:
-        flat = _flat_rows(source, records, unit, notes)
+        flat = _flat_rows(source, records, unit, options, notes)
         table = Table.from_records(source, flat, "rows", unit, in_order=False)
     if len(table) and not _has_text(table.columns, options):
         # Flat rows go on, so that the error can list their columns.
@@ -147,15 +151,19 @@ def _check_not_pairs(source: str, sample: list[Any], unit: str) -> None:
 
 
 def _flat_rows(
-    source: str, records: Iterable[Record], unit: str, notes: Notes
+    source: str, records: Iterable[Record], unit: str, options: ReadOptions, notes: Notes
 ) -> Iterator[tuple[int, Mapping[str, Any]]]:
+    usual_keys = None
     for place, record in records:
-        if not isinstance(record, dict | Mapping):
+        if not isinstance(record, dict | Mapping) or (
+            record.keys() != usual_keys and holds_dialogue(record, options)
+        ):
             raise InputError(
                 f"{source}, {unit} {place:,} is {quote(cell_text(record))}, not a row such as "
                 '{"dialogue": 1, "speaker": "A", "text": "Hello"}.'
             )
         if record:
+            usual_keys = record.keys()
             yield place, record
         else:
             notes.left_out("empty row(s)")
@@ -171,7 +179,10 @@ def _dialogue_rows(
         messages, fields = messages_of(f"{source}, {unit} {place:,}", record, options)
         notes.left_out("system prompt(s)", is_filled(fields.get("system")))
         notes.left_out("dialogue(s) with no speech", not messages)
-        fields = {name: one for name, one in fields.items() if is_filled(one) > is_nested(one)}
+        for field, value in fields.items():
+            if field not in SETUP_KEYS and is_list(value) and any(map(is_nested, value[:1])):
+                notes.say(f"Did not read the list {quote(field)} beside the messages; --query can")
+        fields = {name: one for name, one in fields.items() if is_scalar(one)}
         id_key = _id_key(tuple(fields), chosen)
         name = (cell_text(fields.pop(id_key)).strip() if id_key else "") or str(number)
         if name in seen:

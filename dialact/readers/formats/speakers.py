@@ -27,6 +27,8 @@ HEADING_LABEL = regex.compile(
 DIVIDER = re.compile(
     r"[-=*_#~ ]{3,}|[-=*#\s]*(dialog(ue)?|conversation|call|chat) #?\d+[-=*#:\s]*", re.IGNORECASE
 )
+USERS = {"user", "human"}
+CHAT_MODELS = {"assistant", "ai", "chatgpt", "gpt", "claude", "gemini"}
 
 # Brackets also hold speech, such as a replaced name or an overlap, so only these words go.
 SOUND_WORDS = (
@@ -70,6 +72,11 @@ def line_labels(lines: Sequence[str]) -> list[Line]:
     where a turn can begin, which is not in the middle of a sentence.
     """
     found = [_label(line) for line in lines]
+    if "" in lines and (parties := _chat_parties(found)):
+        return [
+            line if line.speaker in parties else Line(text)
+            for line, text in zip(found, lines, strict=True)
+        ]
     uses = Counter(line.speaker for line, text in zip(found, lines, strict=True) if text)
     timed = Counter(line.speaker for line in found if line.time)
     # In a log whose speakers always have a time, a label with none is a part of a message.
@@ -92,6 +99,20 @@ def line_labels(lines: Sequence[str]) -> list[Line]:
         else:
             found[at] = Line(lines[at])
     return found
+
+
+def _chat_parties(lines: Sequence[Line]) -> set[str]:
+    """Return the speakers of a chat with a model, if this is one.
+
+    A model's answers are full of lines such as ``Step 1: ...``, so another label must be frequent.
+    """
+    uses = Counter(line.speaker for line in lines if line.speaker)
+    folded = set(map(str.casefold, uses))
+    if not (folded & USERS and folded & CHAT_MODELS):
+        return set()
+    parties = {name for name in uses if name.casefold() in USERS | CHAT_MODELS | {"system"}}
+    frequent = max(2, sum(uses[name] for name in parties) / 3)
+    return parties | {name for name, count in uses.items() if count > frequent}
 
 
 def cue_labels(lines: Sequence[str], opens_cue: Sequence[bool]) -> list[Line]:

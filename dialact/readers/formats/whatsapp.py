@@ -17,7 +17,10 @@ NAME = "a WhatsApp chat"
 
 DIRECTION_MARKS = "\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069\ufeff"
 MARKS = f"[{DIRECTION_MARKS}]*"
-DATE = rf"\d{{1,4}}{MARKS}[-/.年년] ?\d\d?{MARKS}[-/.月월] ?\d{{1,4}}"
+DATE = (
+    rf"(?:\d{{1,4}}{MARKS}[-/.年년] ?\d\d?{MARKS}[-/.月월] ?\d{{1,4}}"
+    r"|(?:\d\d?\.?[- ][^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?,)[- ]\d{2,4})"
+)
 CLOCK = r"\d\d?(?:[:.]|\sh\s)\d\d(?:(?:[:.]|\smin\s)\d\d)?"
 WORDS = r"[^\d\[\]:<>–-]{0,20}?"
 """Such as ", ", " klo ", " a. m." or "上午"."""
@@ -89,7 +92,11 @@ def read_log(source: str, lines: list[str], notes: Notes) -> Table:
 
 
 def _rows(lines: list[str], notes: Notes) -> Iterator[tuple[int, Row]]:
-    for place, opening, rest in messages(OPENING, lines, notes):
+    openings = list(map(OPENING.match, lines))
+    # A message's own line may begin with a date and a time, but it writes them in its own way.
+    shapes = {_shape(one) for one in openings if one and one["name"]}
+    openings = [one if one and (one["name"] or _shape(one) in shapes) else None for one in openings]
+    for place, opening, rest in messages(openings, lines, notes):
         name, first = opening["name"], opening["text"]
         # A notice has no speaker, though the group name that it quotes may hold a colon.
         if name is None or name.count('"') % 2 or name.count("“") > name.count("”"):
@@ -108,3 +115,8 @@ def _rows(lines: list[str], notes: Notes) -> Iterator[tuple[int, Row]]:
             speaker = re.sub(rf"[{DIRECTION_MARKS}]|^~\s", "", name).replace("\xa0", " ")
             time = re.sub(MARKS, "", opening["ios"] or opening["android"])
             yield place, {"speaker": speaker, "text": text, "time": time}
+
+
+def _shape(opening: re.Match[str]) -> str:
+    """Blur the numbers and words of a date and time, and keep what parts them."""
+    return re.sub(r"[^\W\d]+", "x", re.sub(r"\d+", "0", opening["ios"] or opening["android"]))

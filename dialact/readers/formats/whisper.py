@@ -10,7 +10,7 @@ from dialact.readers.formats.captions import Cue, cue_table, labelled_speech
 from dialact.readers.notes import Notes
 from dialact.readers.options import ReadOptions
 from dialact.readers.structure import outline
-from dialact.readers.table import Table, cell_text, is_list
+from dialact.readers.table import Table, cell_text, is_list, is_nested
 
 NAME = "Whisper's output"
 OTHER_ENDINGS = (".srt", ".vtt", ".tsv", ".txt", ".csv")
@@ -47,11 +47,13 @@ def read_segments(source: str, document: Mapping[str, Any], join: bool, notes: N
         try:
             start, end = _seconds(segment)
             speaker = cell_text(segment.get("speaker"))
+            if is_nested(segment.get("speaker")):
+                raise TypeError
             cues.append(Cue(place, start, end, segment["text"].strip(), speaker, bool(speaker)))
         except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError(
-                f"{source}, segment {place:,} is {outline(segment)}, not a text with its times in "
-                "seconds. Pass --query segments to read the segments as rows."
+                f"{source}, segment {place:,} is {outline(segment)}, not a text with a plain "
+                "speaker and times in seconds. Pass --query segments to read them as rows."
             ) from None
     spoken = [cue for cue in cues if cue.text]
     notes.left_out("cue(s) with no speech", len(cues) - len(spoken))

@@ -54,7 +54,7 @@ def read_log(source: str, lines: list[str], notes: Notes) -> Table:
 
 
 def _rows(lines: list[str], notes: Notes) -> Iterator[tuple[int, Row]]:
-    for place, opening, rest in messages(OPENING, lines, notes):
+    for place, opening, rest in messages(map(OPENING.match, lines), lines, notes):
         text = "\n".join([opening["text"], *(line.removeprefix("\t") for line in rest)]).strip()
         if REACTION.fullmatch(text) and not text.endswith(tuple(".?!")):
             notes.left_out("reaction(s)")

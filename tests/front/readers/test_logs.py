@@ -133,3 +133,9 @@ def test_a_title_is_left_out_but_never_a_damaged_first_turn(write, refusal, spok
     titled = write("a.txt", "Saved on 3/14/24 at 10:00\n" + rest)
     assert spoken(read(titled)) == [[("Bob", "b"), ("Ann", "c")]]
     assert "line 1 " in refusal(write("a.txt", f"?{stamp}Ann: a\n{rest}"))
+
+
+def test_a_date_that_begins_a_line_of_a_message_is_speech(write, spoken):
+    said = "Dates:\n15/03/24 at 10:00 - not good\n16/03/24: fine"
+    content = f"14 Mar 2024, 9:00 - Ann: {said}\n14 Mar 2024, 9:01 - Bob left\n"
+    assert spoken(read(write("a.txt", content))) == [[("Ann", said)]]

@@ -197,7 +197,7 @@ def test_parallel_lists_bring_their_labels_and_must_be_of_one_length(spoken, ref
         ),
         (
             {"a": {"content": [{"message": "a b"}] * 2}, "b": {"content": [{"message": "c"}]}},
-            "--query",
+            "'*.content'",
         ),
     ],
     ids=range(9),
@@ -214,3 +214,19 @@ def test_a_query_or_a_path_reads_any_other_json(write, spoken, refusal):
         assert spoken(read(source, **options)) == [[("A", "a")], [("A", "b")]]
     assert "structure is [{call: {log: [{by:" in refusal(paths[0], query="calls")
     assert "fails as JMESPath" in refusal(paths[0], query="[.")
+
+
+def test_a_list_of_messages_is_reversed_only_if_all_its_times_fall(spoken):
+    def order(*days):
+        messages = [{"text": str(day), "timestamp": f"2024-01-0{day}"} for day in days]
+        return "".join(spoken(as_corpus([messages]), "text")[0])
+
+    assert (order(3, 2, 2, 1), order(1, 3, 2)) == ("1223", "132")
+
+
+def test_records_of_another_kind_are_never_empty_utterances(write, refusal, spoken):
+    assert "line 2 is" in refusal(write("a.jsonl", lines({"text": "a"}, chat(("user", "b")))))
+    asked, answered = ([{"role": who, "content": "a"}] for who in ("user", "assistant"))
+    corpus = as_corpus([{"prompt": [*asked, {"type": "new_kind"}], "completion": answered}])
+    assert spoken(corpus, "speaker") == [["user", "assistant"]]
+    assert "'choices'" in as_corpus([{"messages": asked, "choices": answered}]).notes[0]

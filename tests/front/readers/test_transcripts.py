@@ -199,3 +199,10 @@ def test_blank_lines_between_exchanges_part_no_dialogues(write):
 def test_a_word_that_is_said_twice_is_not_a_scrolling_caption(write, spoken):
     cues = "".join(f"{n}\n0:0:{n},0 --> 0:0:{n + 1},0\n- No. - No.\n\n" for n in range(2))
     assert spoken(read(write("a.srt", cues)), "text") == [["No."] * 4]
+
+
+def test_a_chat_models_headings_are_not_speakers(write, spoken):
+    content = "**User:** How?\n\n**Assistant:** So.\nStep 1: mix\n\nNote: slowly\n\n**User:** Ta\n"
+    assert spoken(read(write("a.txt", content))) == [
+        [("User", "How?"), ("Assistant", "So. Step 1: mix Note: slowly"), ("User", "Ta")]
+    ]
