@@ -17,8 +17,7 @@ from dialact.evaluation.metrics import MISSING, SCORE_NAMES, scores
 from dialact.models.errors import InputError
 from dialact.readers import read_table
 from dialact.readers.columns import LABEL_NAMES, find_column, missing_column
-from dialact.readers.table import coded, stripped, text_column
-from dialact.tables import spreadsheet_safe
+from dialact.readers.table import coded, stripped
 
 ASSIGNMENTS = "assignments.csv"
 
@@ -148,9 +147,9 @@ def _check_same_rows(table: pd.DataFrame, key: pd.DataFrame) -> None:
         ours, theirs = (find_column(list(side), role) for side in (table, key))
         if ours is None or theirs is None:
             continue
-        # Either table may have been written for a spreadsheet.
+        # Either table may have the apostrophes that keep a spreadsheet from running its cells.
         first, second = (
-            stripped(np.array(list(map(spreadsheet_safe, text_column(values.to_numpy()))), object))
+            np.array([cell.lstrip("' ") for cell in stripped(values.to_numpy())], object)
             for values in (table[ours], key[theirs])
         )
         if role == "dialogue":

@@ -72,7 +72,7 @@ class Workspaces:
         names = self._names[folder.parent]
         channel = folder.name if DAY_FILE.fullmatch(file.path.name) else file.path.stem
         threads, speakers, texts = (table.columns[key] for key in ("dialogue", "speaker", "text"))
-        named: dict[str, list[str]] = {
+        named: dict[str, list[Any]] = {
             "dialogue": [channel if one == CHANNEL else f"{channel}/{one}" for one in threads],
             "speaker": [names.get(one, one) for one in speakers],
             "text": [MENTION.sub(lambda id: names.get(id[0], id[0]), one) for one in texts],
