@@ -35,14 +35,20 @@ def table_format(path: PathLike) -> str:
 
 
 def write_table(table: "pd.DataFrame", path: PathLike, *, sheet: str = "utterances") -> None:
-    """Write a table, without its index, as CSV, TSV, Parquet or a workbook of one `sheet`."""
-    suffix = table_format(path)
+    """Write a table, with any named index, as CSV, TSV, Parquet or a workbook of one `sheet`."""
+    suffix, table = table_format(path), with_index_columns(table)
     if suffix == ".xlsx":
         write_workbook({sheet: table}, path)
     elif suffix == ".parquet":
         _write_parquet(table, path)
     else:
         _write_delimited(table, path, "\t" if suffix == ".tsv" else ",")
+
+
+def with_index_columns(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Add the named levels of a table's index as its last columns, since files hold no index."""
+    levels = [name for name in table.index.names if name is not None and name not in table.columns]
+    return table.assign(**{str(name): table.index.get_level_values(name) for name in levels})
 
 
 def _write_delimited(table: "pd.DataFrame", path: PathLike, separator: str) -> None:

@@ -16,6 +16,7 @@ from dialact.models.errors import InputError
 from dialact.outputs import check_output
 from dialact.pipeline.view import FitView
 from dialact.store.staging import replacing_together
+from dialact.tables import with_index_columns
 
 FILES = ("utterances.jsonl", "speakers.json", "conversations.json", "corpus.json", "index.json")
 _MARK = "dialact_version"
@@ -25,7 +26,7 @@ def write_convokit(fit: FitView, folder: Path, *, overwrite: bool) -> None:
     """Write the utterances, with their acts and the input's other columns as metadata."""
     corpus = fit.corpus
     structure = _structure(corpus)
-    table = fit.assignments.iloc[corpus.order].rename(columns=str)
+    table = with_index_columns(fit.assignments).iloc[corpus.order].rename(columns=str)
     # A corpus that came from ConvoKit has these as columns already.
     kept = [name for name in table.columns[3:] if not _repeats(table[name], structure.get(name))]
     meta = {name: _cells(table[name]) for name in kept}

@@ -5,11 +5,12 @@ import pandas as pd
 
 from dialact.pipeline.view import FitView
 from dialact.report.overview import reliance
+from dialact.tables import with_index_columns
 
 
 def sheets_of(fit: FitView) -> dict[str, pd.DataFrame]:
     """Tabulate the utterances, the acts, what follows what, and how far to trust them."""
-    utterances = fit.assignments
+    utterances = with_index_columns(fit.assignments)
     # Each act as the column `cluster` has it, so that a lookup finds it.
     clusters = utterances["cluster"].groupby(fit.labels).first()
     return {

@@ -92,6 +92,12 @@ def test_a_workbook_keeps_each_type_that_excel_holds_exactly(tmp_path):
     assert [cell.value for cell in row] == expected
 
 
+def test_a_named_index_is_written_and_no_other(tmp_path):
+    index = pd.MultiIndex.from_arrays([[7, 7], [1, 2]], names=["call", None])
+    write_table(pd.DataFrame({"text": ["a", "b"]}, index), tmp_path / "out.csv")
+    assert read_rows(tmp_path / "out.csv") == [["text", "call"], ["a", "7"], ["b", "7"]]
+
+
 def test_a_parquet_column_of_mixed_types_becomes_text(tmp_path):
     write_table(pd.DataFrame({"mixed": [1, "a", None], 0: [1, 2, 3]}), tmp_path / "out.parquet")
     table = pd.read_parquet(tmp_path / "out.parquet")
