@@ -82,12 +82,17 @@ class Corpus:
     def as_given(self) -> pd.DataFrame:
         """Return a copy of `table`, with the index and types of the DataFrame that was read."""
         table = self.table.copy()
-        if self.originals is not None:
-            table.index = self.originals.index
-            table["text"] = table["text"].astype(str)
-            for name, values in self.originals.items():
-                table[name] = values.array
-        return table
+        if self.originals is None:
+            return table
+        table["text"] = table["text"].astype(str)
+        for name, values in self.originals.items():
+            table[name] = values.array
+        # pandas cannot use a name that is both a column's and the index's.
+        index, main = self.originals.index, table.columns[:3]
+        table = table.drop(columns=[name for name in index.names if name in table.columns[3:]])
+        return table.set_axis(
+            index.set_names([None if one in main else one for one in index.names])
+        )
 
     def in_dialogue_order(
         self, values: Shaped[np.ndarray, "utterance ..."] | pd.Series

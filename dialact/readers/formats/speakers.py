@@ -33,7 +33,7 @@ CHAT_MODELS = {"assistant", "ai", "chatgpt", "gpt", "claude", "gemini"}
 # Brackets also hold speech, such as a replaced name or an overlap, so only these words go.
 SOUND_WORDS = (
     r"laugh(?:s|ing|ter)?|chuckl(?:es|ing)|giggl(?:es|ing)|cough(?:s|ing)?|sigh(?:s|ing)?"
-    r"|gasps|groans|sniffs|sobs|sobbing|clears throat|throat[ _]clearing|breathing|lipsmack"
+    r"|gasps|groans|sniff(?:s|ing)|sobs|sobbing|clears throat|throat[ _]clearing|breathing|lipsmack"
     r"|applause|cheering|music|noise|static|beep|silence|pause|blank_audio|cross ?talk"
     r"|inaudible|unintelligible|indistinct|door (?:slams|opens|closes)|phone (?:rings|ringing)"
     r"|risas?|música|aplausos|musique|rires|applaudissements|musik|applaus|lacht|笑い?|音楽|拍手"

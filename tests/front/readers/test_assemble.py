@@ -184,6 +184,16 @@ def test_a_frame_comes_back_with_its_index_and_types(split):
     pd.testing.assert_frame_equal(corpus.as_given()[frame.columns], expected)
 
 
+def test_a_named_index_comes_back_once_so_that_pandas_can_use_its_name():
+    frame = pd.DataFrame({"dialogue": [1, 1], "turn": [2, 1], "text": ["a", "b"]})
+    by_turn = read(frame.set_index("turn")).as_given()
+    pd.testing.assert_frame_equal(by_turn.reset_index()[frame.columns], frame)
+    indexed = frame.set_index(["dialogue", "turn"])
+    given = read(indexed).as_given()
+    assert given.groupby("dialogue").size().tolist() == [2]
+    assert indexed.assign(back=given["text"])["back"].tolist() == ["a", "b"]
+
+
 def test_rows_that_are_left_out_or_unpacked_keep_their_frames_index():
     flat = pd.DataFrame(
         {"role": ["system", "user", "assistant"], "content": list("abc")}, [5, 6, 7]
