@@ -4,15 +4,13 @@ The earlier rows keep their states. A later row joins the state that the new dra
 unless it is in a state that the earlier rows hardly have.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Int
 from scipy.special import bdtr
 
 from dialact.evaluation.metrics import MISSING
-from dialact.evaluation.partitions import confidence
+from dialact.evaluation.partitions import summary_of
 from dialact.inference.act_tree import build_tree
 from dialact.pipeline.grouping import Grouping
 from dialact.pipeline.methods import Inference
@@ -49,7 +47,7 @@ def absorb(fit: FitView, problem: Problem, inference: Inference) -> tuple[Soluti
     new_acts = fit.grouping.num_acts + pd.factorize(groups)[0]
     act_of_state = np.append(fit.act_of_state, new_acts).astype(np.int32)
 
-    partition = replace(refit.partition, labels=states, confidence=confidence(partitions, states))
+    partition = summary_of(partitions, states)
     tree = refit.tree and build_tree(side.data, states)
     return Solution(inference, partition, tree), Grouping(act_of_state, fit.grouping.given, True)
 

@@ -13,14 +13,17 @@ from dialact.teaching.calibration import two_best
 from dialact.teaching.regression import MAX_EXAMPLES, kernel, precision, take
 from dialact.teaching.tagger import Tagger
 
-NUM_SCORED, NUM_CANDIDATES, NUM_TARGETS = 6000, 1200, 800
+NUM_SCORED, NUM_CANDIDATES, NUM_TARGETS = 6000, 700, 800
 """Doubt is measured on a sample, from which come the rows to choose from and to learn about."""
 
-EXPLORING = 30
+EXPLORING = 20
 """With fewer labels than this, doubt between them means little."""
 
 MARGIN = 0.1
 """A row's doubt falls by a factor of e as its best label leads the next by this much more."""
+
+TARGET_POWER, GAIN_POWER = 0.7, 0.3
+"""Candidates are drawn by their doubt. Targets, and the choice itself, go by these powers of it."""
 
 MAX_BATCH = 200
 NUM_CONTEXT = 2
@@ -56,10 +59,10 @@ def _most_informative(
         rows = rng.permutation(rows)[:NUM_SCORED]
         log_doubt = _log_doubt(tagger, rows)
         kept = np.argsort(-power * log_doubt - rng.gumbel(size=len(rows)))[:size]
-        return rows[kept], np.exp(log_doubt[kept])
+        return rows[kept], np.exp(GAIN_POWER * log_doubt[kept])
 
     candidates, doubt = sample(free, NUM_CANDIDATES, 1)
-    targets, _ = sample(np.arange(len(tagger.acts)), NUM_TARGETS, 0.5)
+    targets, _ = sample(np.arange(len(tagger.acts)), NUM_TARGETS, TARGET_POWER)
     known = rng.permutation(np.append(tagger.rows, pending))[:MAX_EXAMPLES]
     both = take(tagger.profiles, np.append(candidates, targets))
     covariance = kernel(take(tagger.profiles, candidates), both, tagger.weights)
