@@ -6,6 +6,7 @@ Being linear, it can be solved among the examples alone, and then applied as one
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -126,15 +127,24 @@ class Regression:
             held_out[rows] = targets[rows] - alpha[rows] / np.diag(inverse)[:, None]
         return cls(examples, weights, alpha / num_groups, held_out)
 
+    @cached_property
+    def _slopes(self) -> dict[str, tuple[np.ndarray | None, Float[np.ndarray, "column output"]]]:
+        """The slope of `f` in each term: for a sparse one, only in the columns of the examples."""
+        slopes = {}
+        for name, examples in self.examples.items():
+            used = np.flatnonzero(_column_shares(examples)) if sparse.issparse(examples) else None
+            weighed = np.float32(self.weights[name]) * (
+                examples if used is None else examples[:, used]
+            )
+            slopes[name] = used, weighed.T @ self.alpha
+        return slopes
+
     def blocks(self, profiles: Profiles) -> Iterator[tuple[slice, Float[np.ndarray, "row output"]]]:
         """Yield `f` for one stretch of the utterances after another, in bounded memory."""
-        slopes = []
-        for name, weight in self.weights.items():
-            term, examples = profiles[name], self.examples[name]
-            if sparse.issparse(term):
-                used = np.flatnonzero(_column_shares(examples))
-                term, examples = term[:, used], examples[:, used]
-            slopes.append((term, examples.T @ (weight * self.alpha)))
+        slopes = [
+            (profiles[name] if used is None else profiles[name][:, used], slope)
+            for name, (used, slope) in self._slopes.items()
+        ]
         size, step = slopes[0][0].shape[0], max(1, _BLOCK_CELLS // self.alpha.shape[1])
         for start in range(0, size, step):
             rows = slice(start, start + step)

@@ -14,6 +14,7 @@ from dialact.extras import require
 from dialact.features.tokens import number
 from dialact.models.errors import InputError
 from dialact.pipeline.lesson import Lesson
+from dialact.terminal import plain
 
 Vectors: TypeAlias = Float[np.ndarray, "utterance dimension"]
 
@@ -73,7 +74,7 @@ def _checked(source: Any, num_rows: int) -> Vectors:
 
 
 def embed(texts: Sequence[str], model: str) -> Vectors:
-    """Return the mean over each text's tokens of a transformer's middle layer.
+    """Return the mean over each text's tokens of the layer two thirds up a transformer.
 
     That layer knows more of an utterance's form than the last, which is trained to know its topic.
     """
@@ -84,15 +85,17 @@ def embed(texts: Sequence[str], model: str) -> Vectors:
     transformers.logging.set_verbosity_error()  # It would list every weight of the upper layers.
     try:
         config = transformers.AutoConfig.from_pretrained(model, trust_remote_code=False)
-        config.num_hidden_layers = (config.num_hidden_layers + 1) // 2
-        network = transformers.AutoModel.from_pretrained(model, config=config).eval()
+        config.num_hidden_layers = -(-2 * config.num_hidden_layers // 3)
+        network = transformers.AutoModel.from_pretrained(
+            model, config=config, trust_remote_code=False
+        )
         tokenizer = transformers.AutoTokenizer.from_pretrained(model, trust_remote_code=False)
     except (OSError, ValueError) as error:
-        reason = str(error).partition("\n")[0]
+        reason = plain(str(error), 200)
         raise InputError(f"The model {model!r} could not be loaded: {reason}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
 
     rows, distinct = number(texts)
     order = np.argsort([len(text) for text in distinct])
