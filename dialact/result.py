@@ -32,7 +32,7 @@ from dialact.pipeline.outcome import agreement_of, solution_of_side
 from dialact.pipeline.prediction import NewDialogues, Prediction, assignment_table, read_new
 from dialact.pipeline.problem import Problem
 from dialact.pipeline.settings import Settings, whole_number
-from dialact.pipeline.solution import Solution
+from dialact.pipeline.solution import Solution, view_names
 from dialact.pipeline.summary import Summary, counted, summarise_fit
 from dialact.pipeline.tagging import NO_LABEL, Accuracy, Acts, Tagging
 from dialact.pipeline.updating import absorb, carried_over
@@ -175,7 +175,7 @@ class Fit:
     @cached_property
     def tree(self) -> ActTree:
         """The order in which the states merge into ever coarser acts."""
-        return self.solution.tree or build_tree(self.data, self.states)
+        return self.solution.tree or build_tree(self.data, self.states, view_names(self.problem))
 
     @property
     def levels(self) -> tuple[int, ...]:

@@ -20,6 +20,8 @@ from dialact.pipeline.grouping import (
 NO_LABEL = -1
 """The choice of a row that no taught label fits."""
 
+_LISTED = 50
+
 
 class Accuracy(NamedTuple):
     """How many of the rows that were not taught are expected to have the right label.
@@ -62,12 +64,15 @@ class Tagging:
         The probability that a row's choice is the label that the user would give it.
     accuracy
         None while there are too few examples to tell.
+    num_ranked
+        Acts are ranked by their sizes in this many first rows, so that an update renumbers none.
     """
 
     names: tuple[str, ...]
     choices: Int[np.ndarray, " utterance"]
     confidence: Float[np.ndarray, " utterance"]
     accuracy: Accuracy | None
+    num_ranked: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +100,10 @@ class Acts:
             return cls(grouping.names, discovered, np.arange(grouping.num_acts))
         is_left = tagging.choices == NO_LABEL
         old_names = grouping.names_beside(tagging.names)
-        left_names = [old_names[act] for act in np.unique(discovered[is_left])]
+        ranked = slice(tagging.num_ranked)
+        sizes = np.bincount(discovered[ranked][is_left[ranked]], minlength=grouping.num_acts)
+        left = sorted(np.unique(discovered[is_left]), key=lambda act: -sizes[act])
+        left_names = [old_names[act] for act in left]
         names = dict.fromkeys([*tagging.names, *left_names])
         places = {name: place for place, name in enumerate(names)}
         of_discovered = np.array([places.get(name, NO_LABEL) for name in old_names], np.int32)
@@ -103,19 +111,20 @@ class Acts:
         return cls(tuple(names), labels, of_discovered)
 
     def find(self, key: ActKey) -> int:
-        """Return the act with this name or number. A number that could mean two is refused."""
-        number = int(key) if str(key).isdecimal() and int(key) < len(self.names) else None
-        if str(key) not in self.names:
-            if number is None:
-                raise InputError(f"There is no act {key!r}; choose from {list(self.names)}.")
-            return number
-        act = self.names.index(str(key))
-        if not isinstance(key, str) and number not in (None, act):
+        """Return the act with this name or, where that cannot mislead, this number."""
+        names = self.names
+        is_renumbered = any(n.isdecimal() and n != str(act) for act, n in enumerate(names))
+        is_number = str(key).isdecimal() and int(key) < len(names)
+        if str(key) in names and (isinstance(key, str) or not is_number):
+            return names.index(str(key))
+        if is_number and (not is_renumbered or names[int(key)] == str(key)):
+            return int(key)
+        if is_number:
             raise InputError(
-                f"Teaching has made {self.names[int(key)]!r} act number {key}, and another act is "
-                f"called '{key}'. Give the name of the one that you mean, as text."
+                f"The acts' names are no longer their numbers, so {key!r} is unclear. Give one of "
+                f"these names, as text: {', '.join(map(repr, names[:_LISTED]))}."
             )
-        return act
+        raise InputError(f"There is no act {key!r}; choose from {', '.join(names[:_LISTED])}.")
 
     def translated(
         self, groups: Groups, taught: Sequence[str], grouping: Grouping

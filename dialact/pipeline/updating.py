@@ -4,6 +4,8 @@ The earlier rows keep their states. A later row joins the state that the new dra
 unless it is in a state that the earlier rows hardly have.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Int
@@ -16,7 +18,7 @@ from dialact.pipeline.grouping import Grouping
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.outcome import solution_of_side
 from dialact.pipeline.problem import Problem
-from dialact.pipeline.solution import Solution
+from dialact.pipeline.solution import Solution, view_names
 from dialact.pipeline.tagging import NO_LABEL, Tagging
 from dialact.pipeline.view import FitView
 from dialact.pipeline.votes import majorities, one_hot
@@ -48,7 +50,7 @@ def absorb(fit: FitView, problem: Problem, inference: Inference) -> tuple[Soluti
     act_of_state = np.append(fit.act_of_state, new_acts).astype(np.int32)
 
     partition = summary_of(partitions, states)
-    tree = refit.tree and build_tree(side.data, states)
+    tree = refit.tree and build_tree(side.data, states, view_names(problem), partitions)
     return Solution(inference, partition, tree), Grouping(act_of_state, fit.grouping.given, True)
 
 
@@ -95,4 +97,6 @@ def carried_over(earlier: FitView, fit: FitView, free: Tagging, forced: Tagging)
     choices = np.where(is_forced, forced_choices, np.where(is_new, NO_LABEL, free_choices))
     sureness = np.where(is_forced, forced.confidence, free.confidence)
     choices[:size], sureness[:size] = old.choices, old.confidence
-    return Tagging(old.names, choices.astype(np.int32), sureness, free.accuracy)
+    return replace(
+        old, choices=choices.astype(np.int32), confidence=sureness, accuracy=free.accuracy
+    )

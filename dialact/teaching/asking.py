@@ -15,7 +15,7 @@ Answers = dict[int, str]
 UNDO, SKIP, QUIT, LITERAL = "/u", "/s", "/q", "="
 HELP = (
     "Type a label's key or its name, and press Enter. A new name makes a new label.\n"
-    f"Enter alone takes the guess. {UNDO} undoes an answer, {SKIP} skips a row, and {QUIT} stops."
+    f"{UNDO} undoes an answer, {SKIP} skips a row, and {QUIT} stops."
 )
 
 _CONTEXT_WIDTH, _TEXT_WIDTH = 300, 2000
@@ -85,7 +85,7 @@ def _reply(question: dict[str, Any], keys: dict[str, str], done: int) -> tuple[s
     guess = question.get("guess") if question.get("guess") in keys.values() else None
     _show(question, keys, done)
     while True:
-        typed = input(f"[{plain(guess)}] > " if guess else "> ").strip()
+        typed = input(f"[Enter for {plain(guess)}] > " if guess else "> ").strip()
         if typed.lower() in (UNDO, SKIP, QUIT):
             return typed.lower(), ""
         if label := _label(typed, keys) if typed else guess:
@@ -93,7 +93,7 @@ def _reply(question: dict[str, Any], keys: dict[str, str], done: int) -> tuple[s
         if typed.isdecimal():
             print(f"No label has the key {typed}. For a label of that name, type {LITERAL}{typed}")
         else:
-            print(HELP if typed else "There is no guess yet. Type a name for this act.")
+            print(HELP)
 
 
 def _label(typed: str, keys: dict[str, str]) -> str | None:

@@ -21,6 +21,9 @@ from dialact.teaching.vectors import Vectors
 MIN_EXAMPLES, MIN_NARROW_EXAMPLES = 15, 50
 """Fewer examples than this give no estimate of the accuracy."""
 
+CRUMBS = 0.1
+"""Labels from all over the corpus that leave less than this of a discovered act take it whole."""
+
 _SAMPLE = 1000
 
 
@@ -115,6 +118,9 @@ class Tagger:
             best[rows], confidence[rows] = scores.argmax(1), self._calibration.confidence(scores)
         choices, applies = self._choices(self.profiles, best, self.acts)
         confidence *= applies
+        if not self._is_partial and not self._reach.is_narrow:
+            is_crumb = np.bincount(self.acts, choices == NO_LABEL) < CRUMBS * np.bincount(self.acts)
+            choices = np.where(is_crumb[self.acts] & (best < len(self.names)), best, choices)
         choices[self.rows] = NO_LABEL
         accuracy = self._accuracy(choices, confidence)
         choices[self.rows], confidence[self.rows] = self.labels, 1
@@ -123,7 +129,8 @@ class Tagger:
         places = np.append(np.argsort(by_size), NO_LABEL).astype(np.int32)
         in_input_order = self.fit.corpus.in_input_order
         names = tuple(self.names[by_size])
-        return Tagging(names, in_input_order(places[choices]), in_input_order(confidence), accuracy)
+        choices, confidence = in_input_order(places[choices]), in_input_order(confidence)
+        return Tagging(names, choices, confidence, accuracy, size)
 
     def _choices(
         self, profiles: Profiles, best: Int[np.ndarray, " row"], acts: Int[np.ndarray, " row"]
