@@ -111,7 +111,7 @@ class NewDialogues:
 
     def by_draw(self) -> Iterator[Float[np.ndarray, "utterance cluster"]]:
         """Yield the `cluster_probabilities` under each of the `chosen_draws`."""
-        return votes.cluster_probabilities(self.fit, votes.chosen_draws(self.fit), self.data)
+        return votes.cluster_probabilities(self.fit, votes.whole_draws(self.fit), self.data)
 
     @cached_property
     def familiarity(self) -> Float[np.ndarray, "utterance 1"]:
@@ -124,7 +124,7 @@ class NewDialogues:
     ) -> Prediction:
         """Weigh the discovered acts. Pass `by_draw` if it is at hand already."""
         fit, corpus = self.fit, self.side.corpus
-        draws = votes.chosen_draws(fit)[:, fit.problem.side.places]
+        draws = votes.chosen_draws(fit)
         acts, num_acts = fit.act_of_state[fit.states], fit.grouping.num_acts
         shares = np.zeros((len(corpus), num_acts), np.float32)
         for draw, clusters in zip(draws, by_draw or self.by_draw(), strict=True):

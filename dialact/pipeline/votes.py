@@ -28,7 +28,12 @@ _CROOK_STAND_IN = MODELS["dpmm"].fixed(concentration=1.0, smoothing=0.01)
 
 
 def chosen_draws(fit: FitView) -> Int[np.ndarray, "draw utterance"]:
-    """Return a few partitions, spread evenly over the chains. They seat every speaker."""
+    """Return a few partitions of the fit's utterances, spread evenly over the chains."""
+    return whole_draws(fit)[:, fit.problem.side.places]
+
+
+def whole_draws(fit: FitView) -> Int[np.ndarray, "draw utterance"]:
+    """Return the `chosen_draws` with every speaker's utterances, even in a fit of one side."""
     draws = fit.solution.draws.partitions.reshape(-1, len(fit.problem.corpus))
     count = np.clip(MAX_CLUSTERS // (int(draws.max()) + 1), 1, min(NUM_DRAWS, len(draws)))
     return np.asarray(draws[((np.arange(count) + 0.5) * len(draws) / count).astype(int)], np.int32)

@@ -17,8 +17,8 @@ PRIOR_MEAN = np.array([-0.55, 1.8, 3.6])
 PRIOR_SPREAD = np.array([0.2, 0.7, 0.7])
 """The coefficients of `_predictors` differ little from one corpus and scheme to another."""
 
-MISFIT = 0.15
-"""The standard deviation, in log odds, of what carrying over from the examples gets wrong."""
+MISFIT, MISFIT_GROWTH = 0.18, 0.05
+"""Carrying over from the examples errs by this much in log odds, and more with their square."""
 
 SHARPNESS = 8.0
 """If the best label is wrong, the odds between two others are e to this times their scores' gap."""
@@ -80,10 +80,10 @@ class Calibration:
         """Return a 90% interval around the mean confidence of rows like these."""
         chance = self.confidence(scores).astype(float)
         slope = (chance * (1 - chance)) @ _predictors(scores) / len(scores)
-        variance = slope @ self.covariance @ slope + (MISFIT * slope[0]) ** 2
-        estimate = float(np.clip(estimate, 1e-3, 1 - 1e-3))
-        reach = _Z_90 * np.sqrt(variance) / (estimate * (1 - estimate))
-        return float(expit(logit(estimate) - reach)), float(expit(logit(estimate) + reach))
+        log_odds = logit(np.clip(estimate, 1e-3, 1 - 1e-3))
+        sampling = np.sqrt(slope @ self.covariance @ slope) / (expit(log_odds) * expit(-log_odds))
+        reach = _Z_90 * np.hypot(sampling, MISFIT + MISFIT_GROWTH * log_odds**2)
+        return float(expit(log_odds - reach)), float(expit(log_odds + reach))
 
 
 def two_best(scores: Float[np.ndarray, "row label"]) -> Float[np.ndarray, "2 row"]:

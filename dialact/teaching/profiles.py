@@ -22,7 +22,7 @@ from dialact.models.data import Dialogues
 from dialact.pipeline.prediction import NewDialogues
 from dialact.pipeline.sides import Side
 from dialact.pipeline.view import FitView
-from dialact.pipeline.votes import chosen_draws, one_hot
+from dialact.pipeline.votes import one_hot, whole_draws
 
 Term: TypeAlias = sparse.csr_array | Float[np.ndarray, "utterance column"]
 Profiles: TypeAlias = dict[str, Term]
@@ -77,7 +77,7 @@ class Profiler:
     """
 
     def __init__(self, fit: FitView) -> None:
-        corpus, side, draws = fit.problem.corpus, fit.problem.side, chosen_draws(fit)
+        corpus, side, draws = fit.problem.corpus, fit.problem.side, whole_draws(fit)
         shares = corpus.table["speaker"].value_counts(normalize=True)
         self._speakers = pd.Index(shares.index[shares >= SPEAKER_SHARE], dtype=object)
         self._num_draws = len(draws)

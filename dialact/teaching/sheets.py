@@ -1,6 +1,7 @@
 """Ask for labels through a spreadsheet."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -41,6 +42,7 @@ def read_answers(path: PathLike, corpus: Corpus, **options: Any) -> dict[int, st
     if not len(table):
         raise InputError(f"{path} has no labels. Type them in its column 'label', and save it.")
     numbers = table["row"].str.strip().str.removesuffix(".0")
+    numbers = numbers.str.replace(r"(?<=\d)[,.'\s](?=\d{3}(?!\d))", "", regex=True)  # 2,515
     if len(bad := table["row"][~numbers.str.isdecimal()]):
         raise InputError(f"{path} has a label beside {bad.iloc[0]!r}, which is not a row number.")
     rows = [int(number) for number in numbers]
@@ -58,12 +60,16 @@ def read_answers(path: PathLike, corpus: Corpus, **options: Any) -> dict[int, st
 
 
 def respellings(answers: Mapping[int, str], known: Iterable[str]) -> dict[str, str]:
-    """Return the new labels that differ from another only in case, each with that other."""
+    """Map each new label that differs from another only in case or a full stop to that other."""
     known = list(known)
     by_use = [label for label, _ in Counter(answers.values()).most_common()]
-    first = {label.casefold(): label for label in reversed([*known, *by_use])}
-    spelled = {label: first[label.casefold()] for label in by_use if label not in known}
+    first = {_folded(label): label for label in reversed([*known, *by_use])}
+    spelled = {label: first[_folded(label)] for label in by_use if label not in known}
     return {label: usual for label, usual in spelled.items() if label != usual}
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
 def _unprotected(cell: str) -> str:
@@ -74,4 +80,4 @@ def _unprotected(cell: str) -> str:
 def _letters(text: str) -> str:
     """Return what is left of a text whatever a spreadsheet does to its numbers and marks."""
     text = re.sub("_x00[01][0-9A-F]_", "", text)  # how a workbook spells a control character
-    return "".join(filter(str.isalpha, text.casefold()))[:_COMPARED_LENGTH]
+    return "".join(filter(str.isalpha, _folded(text)))[:_COMPARED_LENGTH]

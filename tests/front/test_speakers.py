@@ -43,3 +43,10 @@ def test_the_side_lasts_through_saving_and_predicting(customers, demo_corpus, tm
 def test_a_speaker_who_is_not_there_is_refused_with_those_who_are(demo_corpus):
     with pytest.raises(InputError, match="'user': the speakers are 'agent', 'customer'"):
         dialact.fit(demo_corpus, speakers=["agent", "user"])
+
+
+def test_one_side_can_be_updated_and_contrasted(customers, demo_corpus):
+    table = demo_corpus.table.iloc[:300]
+    updated = customers.update(table.assign(text=table["text"] + " then"))
+    assert len(updated.labels) == len(customers.labels) + sum(table["speaker"] == "customer")
+    assert updated.contrast(updated.assignments["dialogue"] < "call-060")

@@ -9,6 +9,7 @@ from made_up_fits import AWKWARD, settled_fit, table_of
 
 import dialact
 from dialact.teaching.pending import Pending
+from dialact.teaching.sheets import read_answers, respellings
 
 TEXTS = [f"{text} {word}" for word in "abcdefgh" for text in ["=1+1 yes", *AWKWARD]]
 
@@ -99,3 +100,12 @@ def test_a_sheet_that_does_not_fit_changes_nothing(command, folder, tmp_path, co
     before = (folder / "fit.npz").read_bytes()
     assert message in command("teach", folder, tmp_path / "ask.csv")[2]
     assert (folder / "fit.npz").read_bytes() == before
+
+
+def test_a_sheet_is_read_as_a_spreadsheet_respells_it(tmp_path):
+    corpus = dialact.read(table_of(["más"] * 1300))
+    lines = ["row;text;label", "1.204;ma\u0301s;Sí.", "7;#NAME?;si\u0301", "8;MÁS;'-x"]
+    (tmp_path / "ask.csv").write_text("\n".join(lines), encoding="utf-8")
+    answers = read_answers(tmp_path / "ask.csv", corpus)
+    assert answers == {1204: "Sí.", 7: "sí", 8: "-x"}
+    assert respellings(answers, ["sí"]) == {"Sí.": "sí"}
