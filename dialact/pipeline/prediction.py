@@ -1,6 +1,6 @@
 """Acts for new dialogues, and the table of assignments that fits and predictions share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -109,10 +109,6 @@ class NewDialogues:
             data = fit.encoder.encode(corpus)
         return cls(fit, corpus, data, Side.of(corpus, data, fit.problem.speakers))
 
-    def by_draw(self) -> Iterator[Float[np.ndarray, "utterance cluster"]]:
-        """Yield the `cluster_probabilities` under each of the `chosen_draws`."""
-        return votes.cluster_probabilities(self.fit, votes.whole_draws(self.fit), self.data)
-
     @cached_property
     def familiarity(self) -> Float[np.ndarray, "utterance 1"]:
         """The probability that each of the side's utterances is like the corpus, in input order."""
@@ -120,14 +116,16 @@ class NewDialogues:
         return self.side.corpus.in_input_order(1 - foreign.astype(np.float32))[:, None]
 
     def predict(
-        self, by_draw: Iterable[Float[np.ndarray, "utterance cluster"]] | None = None
+        self, on_draw: Callable[[Float[np.ndarray, "utterance cluster"]], None] = lambda _: None
     ) -> Prediction:
-        """Weigh the discovered acts. Pass `by_draw` if it is at hand already."""
+        """Weigh the discovered acts, and show `on_draw` each draw's `cluster_probabilities`."""
         fit, corpus = self.fit, self.side.corpus
         draws = votes.chosen_draws(fit)
         acts, num_acts = fit.act_of_state[fit.states], fit.grouping.num_acts
         shares = np.zeros((len(corpus), num_acts), np.float32)
-        for draw, clusters in zip(draws, by_draw or self.by_draw(), strict=True):
+        by_draw = votes.cluster_probabilities(fit, votes.whole_draws(fit), self.data)
+        for draw, clusters in zip(draws, by_draw, strict=True):
+            on_draw(clusters)
             ballots = votes.one_hot(votes.majorities(draw, acts, clusters.shape[1]), num_acts)
             shares += clusters[self.side.places] @ ballots / len(draws)
         labels = shares.argmax(axis=1).astype(np.int32)

@@ -19,7 +19,7 @@ from dialact.features.phrases import Phrases, unit_rows
 from dialact.features.tokenise import tokenise
 from dialact.features.tokens import Tokens
 from dialact.models.data import Dialogues
-from dialact.pipeline.prediction import NewDialogues
+from dialact.pipeline.prediction import NewDialogues, Prediction
 from dialact.pipeline.sides import Side
 from dialact.pipeline.view import FitView
 from dialact.pipeline.votes import one_hot, whole_draws
@@ -97,14 +97,14 @@ class Profiler:
         self._usage = self._learn_usage(corpus, words, seats)
         self.fitted = _of_side(self._profiles(corpus, fit.problem.data, tokens, words, seats), side)
 
-    def describe(
-        self, new: NewDialogues, by_draw: Iterable[Float[np.ndarray, "utterance cluster"]]
-    ) -> Profiles:
-        """Return the profiles of new utterances, given their `cluster_probabilities`."""
+    def describe(self, new: NewDialogues) -> tuple[Profiles, Prediction]:
+        """Return the profiles of new utterances, and the discovered acts that come with them."""
+        by_draw: list[sparse.csr_array] = []
+        discovered = new.predict(lambda p: by_draw.append(sparse.csr_array(p * (p > _NEGLIGIBLE))))
         tokens = _tokens(new.corpus)
-        seats = self._seats(sparse.csr_array(each * (each > _NEGLIGIBLE)) for each in by_draw)
-        words = self._phrases.vectors(tokens)
-        return _of_side(self._profiles(new.corpus, new.data, tokens, words, seats), new.side)
+        words, seats = self._phrases.vectors(tokens), self._seats(by_draw)
+        profiles = self._profiles(new.corpus, new.data, tokens, words, seats)
+        return _of_side(profiles, new.side), discovered
 
     def _seats(self, by_draw: Iterable[sparse.csr_array]) -> sparse.csr_array:
         """Return rows whose product is the share of the draws that seat the two together."""

@@ -168,9 +168,9 @@ class Tagger:
 
     def predict(self, acts: Acts, new: NewDialogues, vectors: Vectors | None) -> Prediction:
         """Tag new dialogues."""
-        by_draw, corpus = list(new.by_draw()), new.side.corpus
-        discovered = new.predict(by_draw)
-        profiles = self._with_vectors(profiler_of(self.fit).describe(new, by_draw), corpus, vectors)
+        corpus = new.side.corpus
+        profiles, discovered = profiler_of(self.fit).describe(new)
+        profiles = self._with_vectors(profiles, corpus, vectors)
         old_acts = corpus.in_dialogue_order(discovered.labels)
         scores = self._with_prior(self._regression(profiles), old_acts)
         choices, applies = self._choices(profiles, scores.argmax(axis=1), old_acts)
