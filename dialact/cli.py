@@ -10,7 +10,7 @@ import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from platformdirs import user_cache_path
 
@@ -57,6 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is not None:
         return _run(argv)
     interrupts.listen()
+    _do_without_xarray()
     try:
         return _run(sys.argv[1:])
     finally:
@@ -90,6 +91,15 @@ def _explained(error: Exception) -> str:
         return str(error)
     advice = " If another program has it open, close it." * isinstance(error, PermissionError)
     return f"{error.filename}: {error.strerror}.{advice}"
+
+
+def _do_without_xarray() -> None:
+    """Have ArviZ load as it does where xarray is not installed, which saves over a second.
+
+    Commands use only its functions on arrays. With xarray, it also imports Matplotlib and Dask.
+    """
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("xarray", None)
 
 
 def _collect_garbage_seldom() -> None:

@@ -89,8 +89,7 @@ class Destination:
         ):
             inference = checkpoints.latest = infer(problem, earlier, execution)
             result = Fit.of(problem, inference, edited)
-            if result.interrupted and self._holds_another_result():
-                # Ctrl-C is how people take back an --overwrite that they did not mean.
+            if result.interrupted and self._holds_better_result(inference):
                 checkpoints.write(inference)
             else:
                 folders.write_result(
@@ -99,5 +98,14 @@ class Destination:
                 checkpoints.remove()
         return result
 
-    def _holds_another_result(self) -> bool:
-        return not self.extends and Path(self.directory, FIT).exists()
+    def _holds_better_result(self, unfinished: Inference) -> bool:
+        """Tell whether the folder's result is another's, or one whose chains have begun again.
+
+        Ctrl-C is also how people take back an --overwrite that they did not mean.
+        """
+        if not Path(self.directory, FIT).exists():
+            return False
+        if not self.extends or unfinished.run is None:
+            return True
+        saved = Fit(**folders.read_result(self.directory)).solution.inference.run
+        return saved is None or saved.annealing != unfinished.run.annealing

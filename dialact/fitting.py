@@ -5,15 +5,16 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
+from dialact.converging import converged, deadline_of
 from dialact.destination import Destination
 from dialact.features import Features
 from dialact.files import PathLike
 from dialact.inference.running.executors import ExecutorLike
 from dialact.models.model import Model
 from dialact.outputs import CHECKPOINT_SECONDS
-from dialact.pipeline.methods import Execution, infer
+from dialact.pipeline.methods import Execution, Inference, infer
 from dialact.pipeline.options import sort_options
-from dialact.pipeline.problem import Pins, pose
+from dialact.pipeline.problem import Pins, Problem, pose
 from dialact.pipeline.settings import (
     Settings,
 )
@@ -28,6 +29,7 @@ def fit(
     features: str | Features | None = None,
     chains: int | None = None,
     sweeps: int | None = None,
+    until_converged: float | None = None,
     seed: int = 0,
     truncation: int | None = None,
     initial_clusters: int | None = None,
@@ -53,12 +55,15 @@ def fit(
         ``acts``, ``hdp-hmm``, ``dpmm``, ``pitman-yor``, ``mfm``, ``ihmm``, ``crp``, ``crook`` or
         ``kmeans``. Or a `Model`: one of `MODELS` with other values, or a prior of your own.
     method
-        ``gibbs`` or, for the first three models, ``blocked``, ``vi`` or ``svi``.
+        ``gibbs`` or, for ``acts``, ``hdp-hmm`` and ``dpmm``, ``blocked``, ``vi`` or ``svi``.
     features
         ``cues``, ``bow``, ``cw-pos``, ``pos``, or a `Features`. Each model has its own default.
     chains, sweeps
         How many chains to run, and exactly how many sweeps each, of which the first half is
         warm-up. For ``vi`` and ``svi`` these are restarts and the most iterations.
+    until_converged
+        Go on for up to this many minutes, with longer chains and then more of them, until the
+        verdict is ``converged``. The first `sweeps` are run whatever the time.
     seed
         The same seed gives the same draws, whatever the executor.
     truncation
@@ -91,6 +96,7 @@ def fit(
     settings = Settings.checked(
         model, method, chains, sweeps, seed, truncation, hyperparameters, initial_clusters
     )
+    deadline = None if until_converged is None else deadline_of(until_converged, settings)
     execution, destination = Execution(executor, progress), None
     if output is not None:
         destination = Destination(output, report, checkpoint_seconds, overwrite=overwrite)
@@ -105,6 +111,15 @@ def fit(
             read_options=read_options,
         )
         problem = replace(problem, settings=settings.for_corpus(problem.data.num_utterances))
-        if destination is None:
-            return Fit.of(problem, infer(problem, None, execution))
-        return destination.run(problem, destination.earlier_attempt(problem), None, execution)
+
+        def run(problem: Problem, earlier: Inference | None) -> Fit:
+            if destination is None:
+                return Fit.of(problem, infer(problem, earlier, execution))
+            if earlier is None:
+                return destination.run(
+                    problem, destination.earlier_attempt(problem), None, execution
+                )
+            again = replace(destination, overwrite=True, extends=True)
+            return again.run(problem, earlier, None, execution)
+
+        return run(problem, None) if deadline is None else converged(problem, run, deadline)

@@ -73,13 +73,14 @@ def _check_unfinished(saved: Fit, directory: PathLike) -> None:
 
 
 def _continues(saved: Fit, problem: Problem, inference: Inference) -> bool:
-    """Tell whether a checkpoint is of the saved fit's own run, and at least as far on."""
+    """Tell whether a checkpoint is of the saved fit's own run, and at least as long."""
     before, after = saved.solution.inference.run, inference.run
     as_long = replace(problem, settings=replace(problem.settings, sweeps=saved.settings.sweeps))
     return (
         before is not None
         and after is not None
-        and before.num_sweeps <= after.num_sweeps
+        and (before.num_sweeps <= after.num_sweeps or before.annealing != after.annealing)
+        and saved.settings.sweeps <= problem.settings.sweeps
         and saved.problem.has_same_draws(as_long)
         and saved.problem.corpus.table.equals(problem.corpus.table)
     )

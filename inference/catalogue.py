@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from dialact.inference.annealing import annealing_sweeps
 from dialact.inference.draws import Draws
 from dialact.inference.kernel import Kernel
 from dialact.inference.running.executors import ExecutorLike
@@ -38,6 +39,8 @@ class Method:
         Whether it suits a model.
     sweeps
         The default length of a chain, given the model and the number of utterances.
+    annealing
+        How many sweeps of a job its kernel anneals for.
     truncated
         Whether it works with a fixed number of sticks.
     markov
@@ -50,6 +53,7 @@ class Method:
     fits: Callable[[Declared], bool]
     sweeps: Callable[[Any, int], int]
     chains: int = 4
+    annealing: Callable[[Job], int] = lambda job: 0
     truncated: bool = False
     markov: bool = True
     kernel: Callable[[Job], Kernel[Any]] | None = None
@@ -59,11 +63,25 @@ class Method:
 def _collapsed(job: Job) -> Kernel[Any]:
     from dialact.inference.collapsed import CollapsedGibbs
 
-    return CollapsedGibbs(job.model, job.data, initial_clusters=job.initial_clusters)
+    start, annealing = job.initial_clusters, _collapsed_annealing(job)
+    return CollapsedGibbs(job.model, job.data, initial_clusters=start, annealing=annealing)
 
 
 def _collapsed_sweeps(model: Model, num_utterances: int) -> int:
-    return 300 if model.exact else 100
+    """Give most to corpora of a few thousand utterances.
+
+    Smaller ones mix sooner, and larger ones would keep the user waiting. A tempered model gets
+    half as many, since its states are merged afterwards.
+    """
+    if not model.exact:
+        return 100
+    most = 1000 if model.power < 1 else 2000
+    return max(300, round(min(num_utterances, most, most * 3000 // num_utterances), -2))
+
+
+def _collapsed_annealing(job: Job) -> int:
+    default = _collapsed_sweeps(job.model, job.data.num_utterances)
+    return annealing_sweeps(job.sweeps, default) if job.model.exact else 0
 
 
 def _blocked(job: Job) -> Kernel[Any]:
@@ -118,6 +136,7 @@ METHODS = {
         "collapsed Gibbs",
         fits=lambda model: isinstance(model, Model),
         sweeps=_collapsed_sweeps,
+        annealing=_collapsed_annealing,
         kernel=_collapsed,
     ),
     "blocked": Method(

@@ -1,13 +1,21 @@
 """What every method of inference returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from dialact.inference.kernel import Info
 
-_OF_THE_SAMPLER = ("acceptance_", "annealing", "words_log_likelihood", "last_stick", "num_moves")
+_LAG_DEVIATIONS, _LAG_PER_UTTERANCE = 6, 0.05
+"""A chain lags by this many deviations within a chain, and this many nats an utterance.
+
+Modes of equal mass can differ in log joint by less, since they differ in entropy too.
+"""
+_LEAST_DRAWS = 10
+
+_OF_THE_SAMPLER = ("acceptance_", "annealing", "last_stick", "num_moves")
 
 
 def describes_posterior(name: str) -> bool:
@@ -41,6 +49,21 @@ class Draws:
     def sampled(self, name: str) -> Float[np.ndarray, "chain draw"]:
         """Return a trace without its warm-up."""
         return self.trace[name][:, self.num_warmup :]
+
+    @cached_property
+    def lagging(self) -> tuple[int, ...]:
+        """The chains whose log joint stays far below that of the median chain."""
+        log_joint = self.sampled("log_joint")
+        if log_joint.shape[1] < _LEAST_DRAWS or not np.isfinite(log_joint).all():
+            return ()
+        means, noise = log_joint.mean(axis=1), np.median(log_joint.std(axis=1))
+        margin = max(_LAG_DEVIATIONS * noise, _LAG_PER_UTTERANCE * self.partitions.shape[2])
+        return tuple(np.flatnonzero(means < np.sort(means)[len(means) // 2] - margin).tolist())
+
+    @property
+    def leading_partitions(self) -> Int[np.ndarray, "leading kept utterance"]:
+        """The partitions that a summary should use: those of the chains that do not lag."""
+        return np.delete(self.partitions, self.lagging, 0) if self.lagging else self.partitions
 
 
 def partition_statistics(labels: Int[np.ndarray, " utterance"]) -> Info:

@@ -1,6 +1,7 @@
 """The collapsed kernels under `numpyro.infer.MCMC`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -11,7 +12,6 @@ from numpyro.infer.mcmc import MCMCKernel
 from dialact.inference.collapsed.gibbs import CollapsedGibbs, State
 from dialact.inference.collapsed.slots import capacity_for
 from dialact.inference.draws import describes_posterior, partition_statistics
-from dialact.inference.kernel import Info
 from dialact.inference.xla import padded
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
@@ -38,6 +38,7 @@ class GibbsState(NamedTuple):
     info: dict[str, Array]
     snapshot: dict[str, Array]
     capacity: Int[Array, ""]
+    sweep: Int[Array, ""]
     rng_key: PRNGKeyArray
 
 
@@ -48,7 +49,8 @@ class GibbsKernel(MCMCKernel):  # type: ignore[misc]
     the host and counts the partition afresh, which makes it slower than `dialact.fit`.
 
     `MCMC.run` takes ``init_params`` with ``labels`` or any inferred hyperparameter, and no other
-    arguments, since the kernel has its model and data already.
+    arguments, since the kernel has its model and data already. Unless it is given labels, it
+    anneals for two thirds of the warm-up.
 
     Parameters
     ----------
@@ -64,7 +66,8 @@ class GibbsKernel(MCMCKernel):  # type: ignore[misc]
         self._gibbs = CollapsedGibbs(model, data)
         self._keep_labels = keep_labels
 
-    def _pack(self, state: State, info: Info) -> tuple[Any, ...]:
+    def _step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[Any, ...]:
+        state, info = self._gibbs.step(rng, state, sweep)
         snapshot = self._gibbs.snapshot(state)
         sites: dict[str, Any] = partition_statistics(snapshot["labels"])
         sites |= {name: info.pop(name) for name in list(info) if describes_posterior(name)}
@@ -80,7 +83,8 @@ class GibbsKernel(MCMCKernel):  # type: ignore[misc]
             is_whole = np.asarray(value).dtype.kind == "i"
             return np.asarray(value, np.int32 if is_whole else np.float32)
 
-        return tuple(jax.tree.map(narrow, (sites, info, snapshot, state.partition.capacity)))
+        parts = sites, info, snapshot, state.partition.capacity, sweep + 1
+        return tuple(jax.tree.map(narrow, parts))
 
     def _start(self, seed: Any, given: Mapping[str, Any]) -> tuple[Any, ...]:
         rng, gibbs = np.random.default_rng(np.asarray(seed)), self._gibbs
@@ -92,13 +96,15 @@ class GibbsKernel(MCMCKernel):  # type: ignore[misc]
         else:
             state = gibbs.init(rng, 0)
         state = state._replace(model=state.model.at_traces(given, gibbs.data.num_views))
-        return self._pack(*gibbs.step(rng, state, 0))
+        return self._step(rng, state, 0)
 
-    def _advance(self, seed: Array, snapshot: dict[str, Array], capacity: Array) -> tuple[Any, ...]:
+    def _advance(
+        self, seed: Array, snapshot: dict[str, Array], capacity: Array, sweep: Array
+    ) -> tuple[Any, ...]:
         arrays = {name: np.array(value) for name, value in snapshot.items()}
         arrays["weights"] = arrays["weights"][: int(capacity) + 1]
         rng = np.random.default_rng(np.asarray(seed))
-        return self._pack(*self._gibbs.step(rng, self._gibbs.restore(arrays), 1))
+        return self._step(rng, self._gibbs.restore(arrays), int(sweep))
 
     def _check_start(self, given: Mapping[str, Any]) -> None:
         model, data = self._gibbs.model, self._gibbs.data
@@ -123,6 +129,8 @@ class GibbsKernel(MCMCKernel):  # type: ignore[misc]
             raise InputError("GibbsKernel has its model and data already. Give run only a key.")
         given = dict(init_params or {})
         self._check_start(given)
+        anneals = self._gibbs.model.exact and "labels" not in given
+        self._gibbs = replace(self._gibbs, annealing=2 * num_warmup // 3 if anneals else 0)
         # Running this once outside a callback also compiles the sweep, and gives the shapes.
         example = self._start(np.zeros(4, np.uint32), {})
 
@@ -137,7 +145,7 @@ class GibbsKernel(MCMCKernel):  # type: ignore[misc]
         """Run one sweep, with the moves that follow it."""
 
         def advance(state: GibbsState) -> GibbsState:
-            return _on_host(self._advance, state[:4], state.rng_key, state.snapshot, state.capacity)
+            return _on_host(self._advance, state[:5], state.rng_key, *state[2:5])
 
         return jax.vmap(advance)(state) if _is_batch(state.rng_key) else advance(state)
 

@@ -146,6 +146,21 @@ def add(array: Array, index: Sequence[ArrayLike], amount: ArrayLike) -> Array:
     return routine(lambda array: put(array, index, at(array, *index) + amount))(array)
 
 
+def uniform_at(key: Array, index: Array) -> Array:
+    """Return number `index` of a stream of uniforms, which two random words of `key` choose.
+
+    Each word is mixed in by the finaliser of MurmurHash3. `jax.random` would cost more than the
+    draw that the number is for.
+    """
+    bits = index.astype(jnp.uint32)
+    for word in key:
+        bits = (bits + word) ^ ((bits + word) >> 16)
+        for factor, shift in ((0x85EBCA6B, 13), (0xC2B2AE35, 16)):
+            bits *= np.uint32(factor)
+            bits ^= bits >> shift
+    return (bits >> 8).astype(jnp.float32) * 2.0**-24
+
+
 def _fold(values: Array, combine: Callable[[Array, Array], Array]) -> list[Array]:
     """Fold a vector in half while it can be. This is vector work, which a running sum is not."""
     levels = [values]

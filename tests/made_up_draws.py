@@ -24,6 +24,7 @@ def draws_of(counts, partitions=None, num_warmup=0, **traces):
 
 _MIXED = 10 + noise().round()
 _APART = 4.0 * np.arange(4)[:, None]
+_LONG = 30 + noise((8, 4000)).round() + np.arange(8)[:, None] % 3
 _DPMM = MODELS["dpmm"]
 _SINGLETONS = np.tile(np.maximum(np.arange(300) - 100, 0), (4, 3, 1))
 
@@ -33,6 +34,7 @@ CASES = {
     "imprecise": (draws_of(np.tile([5, 6], 4).repeat(10) + np.zeros((2, 1))), _DPMM, {}),
     "modes": (draws_of(np.full((4, 200), 5), log_joint=noise() + _APART), _DPMM, {}),
     "disagree": (draws_of(_MIXED + _APART), _DPMM, {}),
+    "approximate": (draws_of(_LONG, num_warmup=2000), _DPMM, {}),
     "stuck": (draws_of(np.full((4, 100), 5) + _APART), _DPMM, {}),
     "single_chain": (draws_of(_MIXED[:1]), _DPMM, {}),
     "too_short": (draws_of(_MIXED[:, :2], num_warmup=1), _DPMM, {}),

@@ -41,6 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="of each chain, the first half being warm-up (default: by the model and corpus)",
     )
+    group.add_argument(
+        "--until-converged",
+        type=float,
+        metavar="MINUTES",
+        help="go on until the chains agree on the number of clusters, or this time is up",
+    )
     group.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     group.add_argument(
         "--truncation",
@@ -82,6 +88,7 @@ def run(args: argparse.Namespace) -> None:
         features=features.pop("name", None),
         chains=args.chains,
         sweeps=args.sweeps,
+        until_converged=args.until_converged,
         seed=args.seed,
         truncation=args.truncation,
         initial_clusters=args.initial_clusters,

@@ -71,8 +71,10 @@ def infer(problem: Problem, earlier: Inference | None, execution: Execution) -> 
             draws, details = method.optimise(job)
             latest = Inference(variational=draws, truncation=level, details=details)
         elif method.kernel:
-            run = latest.run if latest.truncation == level else None
-            run = run or Run.start(settings.chains, settings.seed)
+            run, annealing = latest.run, method.annealing(job)
+            if run is None or (latest.truncation, run.annealing) != (level, annealing):
+                run = Run(settings.seed, (), annealing=annealing)
+            run = run.with_chains(settings.chains)
             latest = _sample(problem, method.kernel(job), run, level, execution)
         return latest.draws()
 

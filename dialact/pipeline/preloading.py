@@ -8,7 +8,7 @@ from importlib import import_module
 
 def needed_to_save(*, scores: bool, report: bool) -> list[str]:
     """List the slow modules that summing up and saving a fit will import."""
-    modules = ["arviz_stats.base", "arviz_base", "h5netcdf", "h5py"]
+    modules = ["arviz_stats.base", "h5netcdf", "h5py"]
     return modules + ["sklearn.metrics"] * scores + ["dialact.report"] * report
 
 

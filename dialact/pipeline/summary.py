@@ -34,7 +34,7 @@ def summarise_fit(fit: FitView) -> Summary:
     """Gather a fit's settings, findings, diagnostics and scores as strict JSON values."""
     data, diagnosis = fit.data, fit.diagnosis
     model = fit.settings.build_model(data.num_utterances) if fit.model is None else fit.model
-    trace = fit.draws.trace
+    trace, approximate, components = fit.draws.trace, diagnosis.approximate, diagnosis.components
     stopping = {name: trace[name][:, -1] for name in ("num_moves", "stopped") if name in trace}
     summary: dict[str, Any] = {
         "num_acts": fit.num_acts,
@@ -44,11 +44,15 @@ def summarise_fit(fit: FitView) -> Summary:
             "counts": diagnosis.unit,
             "median": diagnosis.median,
             "interval": diagnosis.interval,
+            "approximate_interval": approximate and approximate.interval,
+            "approximate_error": approximate and approximate.error,
             "span": diagnosis.span,
             "rhat": diagnosis.rhat,
             "ess": diagnosis.ess,
             "text": diagnosis.count,
         },
+        "num_components": components
+        and {"median": components[0], "interval": diagnosis.interval and components[1:]},
         "scores": fit.scores,
         "accuracy": fit.accuracy and fit.accuracy._asdict(),
         "notes": fit.notes,
@@ -90,10 +94,18 @@ def act_listing(acts: list[dict[str, Any]], limit: int | None = None) -> str:
     shown = acts[:limit]
     rows = [["act", "name", "share", "typical utterances"]]
     for act in shown:
-        name = "" if act["name"] == str(act["number"]) else plain(act["name"], 30)
+        name = plain(act["name"], 30)
+        if act["name"] == str(act["number"]):
+            name = plain(f"≈ {act['suggestion']}", 30) if act["suggestion"] else ""
         typical = " | ".join(plain(text, 36) for text in act["typical"][:2])
         rows.append([str(act["number"]), name, f"{act['share']:.1%}", typical])
-    if not any(row[1] for row in rows[1:]):
+    if any(act["name"].isdecimal() and act["name"] != str(act["number"]) for act in acts):
+        # Teaching has moved the acts, and they now go by name alone.
+        named = (
+            [plain(act["name"], 30), *row[2:]] for act, row in zip(shown, rows[1:], strict=True)
+        )
+        rows = [["act", *rows[0][2:]], *named]
+    elif not any(row[1] for row in rows[1:]):
         rows = [[row[0], *row[2:]] for row in rows]
     rest = acts[len(shown) :]
     more = f"\nand {len(rest):,} more, with {sum(act['share'] for act in rest):.1%}" if rest else ""

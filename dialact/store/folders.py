@@ -1,12 +1,11 @@
 """A result's folder: its files, how they are replaced, and the checkpoint of a run under way."""
 
-import io
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dialact.files import PathLike, replacing, write_json, write_text
+from dialact.files import PathLike, write_json, write_text
 from dialact.models.errors import InputError
 from dialact.outputs import (
     CHECKPOINT,
@@ -25,6 +24,7 @@ from dialact.pipeline.view import FitView
 from dialact.store import records
 from dialact.store.archive import read_archive, write_archive
 from dialact.store.lock import locked
+from dialact.store.posterior import write_posterior
 from dialact.store.staging import recover, replacing_together
 from dialact.store.values import Record
 from dialact.tables import write_table
@@ -58,27 +58,10 @@ def write_result(fit: FitView, directory: PathLike, *, overwrite: bool, report: 
         with replacing_together(folder, [name for name in RESULT_FILES if name != spared]) as aside:
             write_archive(records.fit_record(fit), aside / FIT)
             write_table(fit.assignments, aside / "assignments.csv")
-            _write_posterior(fit, aside / "posterior.nc")
+            write_posterior(fit, aside / "posterior.nc")
             write_json(summary, aside / "summary.json")
             if page is not None:
                 write_text(page, aside / REPORT)
-
-
-def _write_posterior(fit: FitView, path: Path) -> None:
-    """Write the traces as netCDF.
-
-    The file is built in memory, since HDF5 crashes the process when a disk fills up under it.
-    `DataTree.to_netcdf` would import Dask, and ask any open cluster for a lock.
-    """
-    from xarray.backends import H5NetCDFStore
-
-    content = io.BytesIO()
-    for node in fit.idata.subtree:
-        mode = "w" if node.is_root else "a"
-        with closing(H5NetCDFStore.open(content, mode, group=node.path, lock=False)) as store:
-            node.to_dataset(inherit=False).dump_to_store(store)
-    with replacing(path) as temporary:
-        temporary.write_bytes(content.getbuffer())
 
 
 def read_result(directory: PathLike) -> Record:

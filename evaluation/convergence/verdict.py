@@ -7,6 +7,7 @@ import numpy as np
 
 from dialact.evaluation.convergence.agreement import ActAgreement, Agreement, partition_agreement
 from dialact.evaluation.convergence.diagnostics import MIN_DRAWS, Quantity, assess_all
+from dialact.evaluation.convergence.pooling import ApproximateInterval, approximate_interval
 from dialact.inference.catalogue import METHODS
 from dialact.inference.draws import Draws
 from dialact.inference.truncated.level import truncation_binds
@@ -19,6 +20,7 @@ Status = Literal[
     "variational",
     "too_short",
     "single_chain",
+    "approximate",
     "stuck",
     "disagree",
     "modes",
@@ -38,8 +40,11 @@ MAX_OTHER_RHAT = 1.1
 MIN_ESS = 100
 """With fewer effective draws, the ends of a 95% interval are rough."""
 
-REPRODUCIBLE, OUTLINE = 0.8, 0.6
-"""The matched shares above which chains give the same grouping, or the same in outline."""
+REPRODUCIBLE, OUTLINE = 0.75, 0.5
+"""The kappas above which chains give the same grouping, or the same in outline."""
+
+CLOSE, FAR = (0.15, 1.5), (0.5, 3.0)
+"""How far a chain's mean may lie from that of all: this share of it, or this many clusters."""
 
 _AGREED = ("constant", "imprecise", "converged")
 
@@ -60,6 +65,12 @@ class Verdict:
         each chain.
     interval
         Its central 95% posterior interval. None unless the chains agree and there is a posterior.
+    approximate
+        A pooled interval, where long chains keep to their modes but more effort changes little.
+    chain_means, lagging
+        Each chain's mean number of clusters, and the chains that are far behind in log joint.
+    components
+        The median and central 95% of the number of components, where the prior has one.
     quantities
         R-hat and ESS of everything that was traced.
     agreement
@@ -76,6 +87,10 @@ class Verdict:
     span: tuple[int, int]
     chain_medians: tuple[int, ...]
     interval: tuple[int, int] | None
+    approximate: ApproximateInterval | None
+    chain_means: tuple[float, ...]
+    lagging: tuple[int, ...]
+    components: tuple[int, int, int] | None
     quantities: dict[str, Quantity]
     agreement: Agreement
     acts: ActAgreement | None
@@ -103,6 +118,14 @@ class Verdict:
         return _disputed(self.quantities)
 
     @property
+    def spread(self) -> Literal["close", "apart", "far"]:
+        """How near the chains' mean numbers of clusters are to each other."""
+        mean = float(np.mean(self.chain_means))
+        furthest = max(abs(own - mean) for own in self.chain_means)
+        close, far = (max(share * mean, clusters) for share, clusters in (CLOSE, FAR))
+        return "close" if furthest <= close else "apart" if furthest <= far else "far"
+
+    @property
     def drifting(self) -> bool:
         """Whether the chains are still on the move, so that more sweeps would change them."""
         return any((self.quantities[n].drift or 0) > 1 for n in ("num_clusters", "log_joint"))
@@ -113,22 +136,23 @@ class Verdict:
 
         It is ``diffuse`` where they match poorly, but hardly worse than draws of one chain do.
         """
-        matched = (self.acts or self.agreement).matched_across
-        if matched is None:
+        compared = self.acts or self.agreement
+        if (matched := compared.matched_across) is None or compared.kappa is None:
             return None
-        if matched >= REPRODUCIBLE:
+        if compared.kappa >= REPRODUCIBLE:
             return "reproducible"
-        if matched >= OUTLINE:
+        if compared.kappa >= OUTLINE:
             return "outline"
         within = self.agreement.matched_within
-        return "diffuse" if not self.acts and within and matched > 0.9 * within else "unstable"
+        alike = within and matched > 0.9 * within and self.spread != "far"
+        return "diffuse" if alike and not self.acts else "unstable"
 
     @property
     def trust(self) -> Trust:
         """The verdict in one word."""
         if self.status in ("truncated", "runaway", "too_short"):
             return "poor"
-        if self.grouping == "unstable" and self.status not in _AGREED:
+        if (self.grouping == "unstable" or self.spread == "far") and self.status not in _AGREED:
             return "poor"
         settled = self.status in ("constant", "converged") and self.interval is not None
         return "good" if settled and self.grouping == "reproducible" else "caution"
@@ -162,7 +186,7 @@ def judge(
     """
     counts = draws.sampled("num_clusters").astype(int)
     quantities = assess_all(draws, markov=METHODS[method].markov)
-    low, median, high = map(int, np.quantile(counts, [0.025, 0.5, 0.975], method="inverted_cdf"))
+    median, low, high = _centre(counts)
 
     status: Status
     if method == "kmeans":
@@ -173,11 +197,17 @@ def judge(
         status = "runaway"
     elif METHODS[method].optimise:
         status = "variational"
+    elif "annealing" in draws.trace and draws.sampled("annealing").min() < 1:
+        status = "too_short"
     else:
         status = _convergence(quantities, *counts.shape)
 
     target = _target(model, method)
-    has_interval = target in ("posterior", "tempered") and status in _AGREED
+    has_posterior, approximate = target in ("posterior", "tempered"), None
+    if has_posterior and status in ("stuck", "disagree", "modes"):
+        approximate = approximate_interval(draws)
+        status = "approximate" if approximate else status
+    has_components = "num_components" in draws.trace
     return Verdict(
         status=status,
         target=target,
@@ -186,13 +216,23 @@ def judge(
         median=median,
         span=(int(counts.min()), int(counts.max())),
         chain_medians=tuple(np.quantile(counts, 0.5, axis=1, method="inverted_cdf").tolist()),
-        interval=(low, high) if has_interval else None,
+        interval=(low, high) if has_posterior and status in _AGREED else None,
+        approximate=approximate,
+        chain_means=tuple(counts.mean(axis=1).round(2).tolist()),
+        lagging=draws.lagging,
+        components=_centre(draws.sampled("num_components")) if has_components else None,
         quantities=quantities,
         agreement=partition_agreement(draws),
         acts=acts,
         truncation=truncation,
         interrupted=interrupted,
     )
+
+
+def _centre(counts: np.ndarray) -> tuple[int, int, int]:
+    """Return the median, and the ends of the central 95%."""
+    median, low, high = np.quantile(counts, [0.5, 0.025, 0.975], method="inverted_cdf")
+    return int(median), int(low), int(high)
 
 
 def _target(model: Model | None, method: str) -> Target:

@@ -1,7 +1,7 @@
 """A verdict in plain words."""
 
 from dialact.evaluation.convergence.diagnostics import MIN_DRAWS
-from dialact.evaluation.convergence.verdict import Verdict
+from dialact.evaluation.convergence.verdict import OUTLINE, Verdict
 
 NEAR_RHAT = 1.5
 """Chains that disagree by less than this overlap widely, and may only be short."""
@@ -13,6 +13,7 @@ _HEADLINES = {
     "variational": "A variational approximation, not a converged posterior",
     "too_short": "The run is too short to judge",
     "single_chain": "One chain cannot show convergence",
+    "approximate": "The number of {unit} is known approximately, though the chains have not mixed",
     "stuck": "Each chain is stuck at its own number of {unit}",
     "disagree": "The chains disagree on the number of {unit}",
     "modes": "The chains agree on the number of {unit}, but have not fully mixed",
@@ -32,10 +33,13 @@ _NUMBERS = {
     "variational": "Draws from the fitted approximation have {span} {unit}. They describe one "
     "local optimum and understate the uncertainty, so there is no posterior interval, R-hat or "
     "ESS.",
-    "too_short": "After the warm-up a chain has {d.num_draws} of the {min_draws} draws that the "
-    "checks need. The {span} {unit} seen so far may owe more to the start than to the data.",
+    "too_short": "The checks need {min_draws} draws a chain, made after its warm-up has ended. "
+    "The {span} {unit} seen so far may owe more to the start than to the data.",
     "single_chain": "It visited {span} {unit}. A chain that is stuck looks just like one that "
     "has converged, so this is not a posterior interval.",
+    "approximate": "The chains keep to modes of their own, around {medians} {unit}. Pooled, they "
+    "give {pooled}, and gave much the same at half their length. Modes are weighed by how often "
+    "a chain ends in them, so this is not an exact posterior interval.",
     "stuck": "The chains stay at {medians} {unit} and never move. The answer depends on the "
     "start, so there is no posterior interval.",
     "disagree": "The chains centre on {medians} {unit}, with R-hat {rhat} where 1.05 or less "
@@ -58,6 +62,7 @@ _GROUPINGS = {
 
 _QUANTITIES = {
     "num_clusters": "number of {unit}",
+    "num_components": "number of components",
     "num_clusters_95": "{unit} that cover 95%",
     "num_clusters_99": "{unit} that cover 99%",
     "entropy": "entropy of the sizes",
@@ -75,6 +80,8 @@ def count(d: Verdict) -> str:
     """State the number of clusters, as an interval only where it is a posterior one."""
     checks = "" if d.rhat is None or d.ess is None else f"; R-hat {d.rhat:.2f}, ESS {d.ess:,.0f}"
     unit = d.unit.removesuffix("s") if d.span == (1, 1) else d.unit
+    if d.approximate:
+        return f"about {d.median:,} {unit} (approximate interval {_pooled(d)}{checks})"
     if d.interval is None:
         return f"{_range(*d.span)} {unit} (no posterior interval{checks})"
     low, high = d.interval
@@ -82,10 +89,17 @@ def count(d: Verdict) -> str:
 
 
 def headline(d: Verdict) -> str:
-    """Give the verdict in a few words, with the good news too where chains disagree."""
-    if d.status in ("disagree", "stuck") and d.grouping in ("reproducible", "outline"):
-        agree = "agree" if d.grouping == "reproducible" else "broadly agree"
-        return f"The chains {agree} on the grouping, but not on the number of {d.unit}"
+    """Give the verdict in a few words. Where chains disagree, say by how much."""
+    if d.status in ("disagree", "stuck"):
+        if d.spread == "far":
+            return f"The chains are far apart on the number of {d.unit}"
+        roughly = d.spread == "close"
+        if d.grouping in ("reproducible", "outline"):
+            agree = "agree" if d.grouping == "reproducible" else "broadly agree"
+            number = "and come close" if roughly else "but not"
+            return f"The chains {agree} on the grouping, {number} on the number of {d.unit}"
+        if roughly:
+            return f"The chains come close on the number of {d.unit}, but not on the grouping"
     return _HEADLINES[d.status].format(unit=d.unit)
 
 
@@ -108,12 +122,31 @@ def explanation(d: Verdict) -> tuple[str, ...]:
         ess=f"{d.ess or 0:,.0f}",
         disputed=_listed([f"the {quantity_name(name, d.unit)}" for name in d.disputed[:3]]),
         min_draws=MIN_DRAWS,
+        pooled=_pooled(d),
     )
     if d.status in ("runaway", "too_short"):
         return (number,)
     if d.status in ("given", "truncated", "variational", "single_chain"):
         return tuple(filter(None, [number, _grouping(d), _acts(d)]))
-    return tuple(filter(None, [_grouping(d), _acts(d), number]))
+    return tuple(filter(None, [_grouping(d), _acts(d), number, _components(d)]))
+
+
+def _pooled(d: Verdict) -> str:
+    if d.approximate is None:
+        return ""
+    ends = zip(d.approximate.interval, d.approximate.error, strict=True)
+    return " to ".join(f"{end:,} ± {error:.1f}" for end, error in ends)
+
+
+def _components(d: Verdict) -> str:
+    if d.components is None:
+        return ""
+    median, low, high = d.components
+    kind = f"95% {_posterior(d)} interval" if d.interval else "95% of the draws"
+    return (
+        f"With those that no utterance uses, there are about {median:,} components ({kind}: "
+        f"{_range(low, high)})."
+    )
 
 
 def _grouping(d: Verdict) -> str:
@@ -125,6 +158,8 @@ def _grouping(d: Verdict) -> str:
         f"{_GROUPINGS[d.grouping]}: two {runs} put {matched:.0%} of the utterances in matching "
         f"{'acts' if d.acts else 'clusters'}"
     )
+    if d.grouping in ("diffuse", "unstable") and (matched or 0) > OUTLINE + 0.1:
+        return f"{sentence}, but one large group would bring about much of that by chance."
     within = d.agreement.matched_within
     if d.acts or within is None or d.status == "given":
         return f"{sentence}."
@@ -140,7 +175,8 @@ def _acts(d: Verdict) -> str:
     )
     if len(d.acts.by_chain) == 1:
         return sentence
-    return f"{sentence} Taken one at a time, the chains suggest {_values(d.acts.by_chain)} acts."
+    runs = "starts" if d.status in ("given", "variational") else "chains"
+    return f"{sentence} Taken one at a time, the {runs} suggest {_values(d.acts.by_chain)} acts."
 
 
 def caveats(d: Verdict) -> tuple[str, ...]:
@@ -148,6 +184,12 @@ def caveats(d: Verdict) -> tuple[str, ...]:
     sentences = []
     if d.interrupted:
         sentences.append("The run was interrupted: this rests on the sweeps that were finished.")
+    if d.lagging:
+        chains = f"{'Chain' if len(d.lagging) == 1 else 'Chains'} {_listed([*map(str, d.lagging)])}"
+        sentences.append(
+            f"{chains} stayed far behind the others in log joint. Such a chain counts in R-hat, "
+            "but not in the summary of the grouping."
+        )
     if d.target == "rule" and d.status != "given":
         sentences.append(
             "The paper's rule has no exact posterior: its draws show how the rule behaves, not "
@@ -175,6 +217,7 @@ def advice(d: Verdict) -> tuple[str, ...]:
         "too_short": (
             "Resume the run." if d.interrupted else "Run more sweeps: 200 is a fair start.",
         ),
+        "approximate": ("Quote the interval as approximate, with its Monte Carlo error.",),
         "single_chain": ("Fit again with four chains.",),
         "imprecise": ("Run three times as many sweeps to steady the range.",),
     }.get(d.status, ())
@@ -188,14 +231,12 @@ def _advice_on_disagreement(d: Verdict) -> tuple[str, ...]:
         )
     else:
         use = f"Use the {subject} of high confidence, and quote their number as approximate."
+    longer = "Run more sweeps." if d.target == "rule" else "Fit again with --until-converged 5."
     if d.drifting:
-        return use, "The chains are still drifting, so run several times as many sweeps."
+        return use, f"The chains are still drifting. {longer}"
     if not any(quantity.disagrees(NEAR_RHAT) for quantity in d.quantities.values()):
-        return use, "The chains are close, so a few times as many sweeps may settle it."
-    return use, (
-        "The chains have levelled off apart: more sweeps may close the gap only slowly, and more "
-        "chains will show how wide it is."
-    )
+        return use, f"The chains are close, so more time may settle it. {longer}"
+    return use, f"The chains have levelled off apart, so an exact interval may take long. {longer}"
 
 
 def _posterior(d: Verdict) -> str:

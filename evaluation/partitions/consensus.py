@@ -53,7 +53,24 @@ def least_expected_loss(ensemble: Ensemble, pinned: Bool[np.ndarray, " utterance
             if changed.any():
                 best = min(best, _descend(split, changed, pinned), key=lambda found: found.loss)
         results.append(_descend(best, everyone, pinned))
-    return _grow_largest(min(results, key=lambda found: found.loss), pinned)
+    return _no_finer_than_draws(_grow_largest(min(results, key=lambda r: r.loss), pinned), pinned)
+
+
+def _no_finer_than_draws(best: Overlaps, pinned: Bool[np.ndarray, " utterance"]) -> Overlaps:
+    """Make the cheapest merges until some draw has as many clusters.
+
+    Where chains divide a group differently, the least loss can lie in keeping all their divisions.
+    """
+    ensemble = best.ensemble
+    finest = np.bincount(ensemble.draw_of[ensemble.sizes > 0]).max()
+    while (excess := len(best.sizes) - finest) > 0:
+        smaller, larger = _likeliest_partners(best)
+        others = np.arange(1, len(best.sizes))
+        smaller, larger = np.append(smaller, others), np.append(larger, 0 * others)
+        gains = _merge_gains(best, smaller, larger, pinned)
+        cheapest = np.argsort(-gains)[: min(-(-excess // 2), np.isfinite(gains).sum())]
+        best = _merged(best, smaller[cheapest], larger[cheapest])
+    return best
 
 
 def _grow_largest(best: Overlaps, pinned: Bool[np.ndarray, " utterance"]) -> Overlaps:
@@ -175,12 +192,20 @@ def _merge(current: Overlaps, pinned: Bool[np.ndarray, " utterance"]) -> Overlap
     """Merge pairs of clusters that gain by it. No cluster is in two pairs, so the gains add."""
     smaller, larger = _likeliest_partners(current)
     gains = _merge_gains(current, smaller, larger, pinned)
+    gaining = np.argsort(-gains)[: np.count_nonzero(gains > 1e-6)]
+    return _merged(current, smaller[gaining], larger[gaining])
+
+
+def _merged(
+    current: Overlaps, smaller: Int[np.ndarray, " pair"], larger: Int[np.ndarray, " pair"]
+) -> Overlaps:
+    """Merge each pair in turn, unless one of its clusters is in an earlier pair."""
     target = np.arange(len(current.sizes), dtype=np.int32)
     taken = np.zeros(len(target), bool)
-    for pair in np.argsort(-gains)[: np.count_nonzero(gains > 1e-6)]:
-        if not taken[smaller[pair]] and not taken[larger[pair]]:
-            target[smaller[pair]] = larger[pair]
-            taken[[smaller[pair], larger[pair]]] = True
+    for source, destination in zip(smaller, larger, strict=True):
+        if not taken[source] and not taken[destination]:
+            target[source] = destination
+            taken[[source, destination]] = True
     rows = np.flatnonzero(target[current.labels] != current.labels)
     return current.moved(rows, target[current.labels[rows]]) if len(rows) else current
 

@@ -55,9 +55,7 @@ def resample(
     if isinstance(model, HierarchicalProcess):
         model, weights = _resample_franchise(rng, model, cells, weights)
 
-    tempered = float(smoothing.log_likelihoods.sum())
-    info["log_joint"] = model.log_probability(cells, weights) + tempered
-    info["words_log_likelihood"] = tempered / model.power
+    info["log_joint"] = model.log_probability(cells, weights) + smoothing.log_likelihoods.sum()
     return model, weights, info | model.traces() | model.draw_latent(rng, cells)
 
 

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
+from dialact.inference.annealing import power_share
 from dialact.inference.collapsed.conditionals import resample
 from dialact.inference.collapsed.layout import Layout, arrange, utterance_slots, with_totals
 from dialact.inference.collapsed.moves import split_merge
+from dialact.inference.collapsed.moves.proposal import KINDS, Chances, num_proposals
 from dialact.inference.collapsed.partition import UNSEATED, Partition, count
 from dialact.inference.collapsed.slots import capacity_for, resized
 from dialact.inference.collapsed.sweep import Prior, sweep
@@ -52,12 +54,15 @@ class CollapsedGibbs:
     initial_clusters
         Start from this many random clusters. By default the chains of an exact model start apart,
         at `INITIAL_CLUSTERS`.
+    annealing
+        How many of the first sweeps are annealed. They must all be warm-up.
     """
 
     model: Model
     data: Dialogues
     split_merge: bool = True
     initial_clusters: int | None = None
+    annealing: int = 0
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -88,7 +93,11 @@ class CollapsedGibbs:
 
     def step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[State, Info]:
         """Run one sweep, with the moves that follow it."""
+        share = power_share(sweep, self.annealing)
+        state = state._replace(model=state.model.at(power=share * self.model.power))
         state, info = self.reseat(rng, state)
+        if self.model.exact:
+            info["annealing"] = share
         if self.model.exact and self.split_merge:
             state, of_moves = self.split_and_merge(rng, state)
             info |= of_moves
@@ -109,19 +118,17 @@ class CollapsedGibbs:
         return state, {"acceptance_reseat": moved / size}
 
     def split_and_merge(self, rng: np.random.Generator, state: State) -> tuple[State, Info]:
-        """Propose to split clusters in two, and to merge pairs of them."""
-        size = self.data.num_utterances
-        stop, budget = min(split_merge.NUM_PROPOSALS, size), split_merge.budget(size)
-        uniforms = rng.random((split_merge.NUM_PROPOSALS, split_merge.NUM_UNIFORMS), np.float32)
+        """Propose to split clusters in two, to merge pairs of them, and to redivide pairs."""
+        chances = Chances.drawn(rng, self.data.num_utterances)
+        stop = num_proposals(self.data.num_utterances)
 
         def run(partition: Partition, prior: Prior, first: Any) -> tuple[Partition, Any]:
-            sides = self._uniforms(rng).ravel()
-            proposals: tuple[Any, ...] = uniforms, sides, first, np.int32(stop), budget
-            return split_merge.split_and_merge(partition, self._layout, prior, *proposals)
+            arguments: tuple[Any, ...] = chances, first, np.int32(stop)
+            return split_merge.split_and_merge(partition, self._layout, prior, *arguments)
 
-        state, (merges, splits, merged, split) = self._run(state, run, stop)
-        rates = split / max(splits, 1), merged / max(merges, 1)
-        return state, dict(zip(("acceptance_split", "acceptance_merge"), rates, strict=True))
+        state, tally = self._run(state, run, stop)
+        rates = zip(KINDS, tally[:3], tally[3:], strict=True)
+        return state, {f"acceptance_{kind}": made / max(tried, 1) for kind, tried, made in rates}
 
     def labels(self, state: State) -> Int[np.ndarray, " utterance"]:
         """Return each utterance's slot."""

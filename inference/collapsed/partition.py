@@ -8,7 +8,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from dialact.inference.collapsed.layout import OPENS, Layout, utterance_slots, with_totals
-from dialact.inference.xla import add, at, on_cpu, padded, put
+from dialact.inference.xla import add, at, on_cpu, padded, put, routine
 from dialact.models.counts import transition_counts, word_counts
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
@@ -129,6 +129,12 @@ def place(layout: Layout, labels: Int[Array, " utterance"], i: Index) -> Place:
         next=jnp.where(next_context == OPENS, UNSEATED, at(labels, i + 1)),
         next_context=jnp.maximum(next_context, 0),
     )
+
+
+@routine
+def locate(layout: Layout, labels: Int[Array, " utterance"], i: Index) -> tuple[Place, Index]:
+    """Return an utterance's place and slot, read apart from any write that follows."""
+    return place(layout, labels, i), at(labels, i)
 
 
 def one_hot(slot: Index, capacity: int) -> Float[Array, " slot"]:

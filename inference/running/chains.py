@@ -1,6 +1,6 @@
 """What a set of chains has drawn so far, and which partitions it keeps."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -65,11 +65,14 @@ class Run:
     num_warmup
         None for the first half of however many sweeps are run. Only such a run has draws before
         it reaches its planned length, or can go past it.
+    annealing
+        How many sweeps the kernel anneals for. A kernel that differs cannot carry the run on.
     """
 
     seed: int
     chains: tuple[Chain, ...]
     num_warmup: int | None = None
+    annealing: int = 0
 
     @classmethod
     def start(cls, num_chains: int, seed: int, num_warmup: int | None = None) -> Self:
@@ -81,11 +84,21 @@ class Run:
         """The number of sweeps that every chain has completed."""
         return min(chain.num_sweeps for chain in self.chains)
 
+    def with_chains(self, num_chains: int) -> Self:
+        """Return the run with as many more chains, not yet begun, as make up this number."""
+        return replace(self, chains=self.chains + (Chain(),) * (num_chains - len(self.chains)))
+
     def draws(self) -> Draws:
         """Return the draws of the chains that have begun, up to the length of the shortest."""
         chains = [chain for chain in self.chains if chain.num_sweeps]
-        length = min(chain.num_sweeps for chain in chains)
-        kept = kept_sweeps(length, self.num_warmup)
+        while True:
+            length = min(chain.num_sweeps for chain in chains)
+            kept = kept_sweeps(length, self.num_warmup)
+            is_kept = all(sweep in chain.partitions for chain in chains for sweep in kept)
+            if is_kept and 4 * length > max(chain.num_sweeps for chain in chains):
+                break
+            # A chain that began late is still too short to stand beside the others.
+            chains = [chain for chain in chains if chain.num_sweeps > length]
         return Draws(
             trace={
                 name: np.stack([chain.trace[name][:length] for chain in chains])

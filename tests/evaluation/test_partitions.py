@@ -92,6 +92,8 @@ def test_a_table_kept_up_through_moves_equals_one_counted_afresh(seed, monkeypat
 def test_chains_that_each_merged_another_pair_add_up_to_the_truth():
     truth = np.arange(400) % 8
     draws = np.array([[np.where(truth == 2 * c, 2 * c + 1, truth)] * 3 for c in range(4)])
+    # A draw must have as many clusters as the summary.
+    draws[0, 0, 0] = 8
     assert oracles.canonical(summarise(draws).labels) == oracles.canonical(truth)
 
 
@@ -143,3 +145,10 @@ def test_memory_follows_the_utterances_and_not_their_square():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30_000**2 / 8 / 4  # A quarter of one bit for each pair.
+
+
+def test_the_summary_is_no_finer_than_the_finest_draw():
+    """Each of eight groups is halved in five draws of eight, so every halving lowers the loss."""
+    groups, halves = np.arange(160) // 20, np.arange(160) // 10 % 2
+    draws = np.array([[2 * groups + halves * ((groups - s) % 8 < 5) for s in range(8)]])
+    assert summarise(draws).labels.max() + 1 == 13

@@ -23,7 +23,10 @@ def test_each_kind_of_run_gets_its_verdict(status):
     assert (diagnosis.interval is not None) == (status in ("converged", "constant", "imprecise"))
     assert (diagnosis.trust == "good") == (status in ("converged", "constant"))
     assert bool(diagnosis.advice) == (diagnosis.trust != "good")
-    assert ("no posterior interval" in diagnosis.count) == (diagnosis.interval is None)
+    assert ("no posterior interval" in diagnosis.count) == (
+        diagnosis.interval is None and status != "approximate"
+    )
+    assert (diagnosis.approximate is not None) == (status == "approximate")
     assert json.loads(json.dumps(diagnosis.to_dict(), allow_nan=False))["status"] == status
     assert not {"None", "nan", "{"} & set(str(diagnosis).split())
 
@@ -92,7 +95,7 @@ def test_doubt_within_each_chain_is_not_blamed_on_the_chains():
 
 
 def test_states_and_acts_are_kept_apart():
-    diagnosis = diagnose(CASES["converged"][0], DPMM, acts=ActAgreement(3, (3, 5, 4, 2), 0.9))
+    diagnosis = diagnose(CASES["converged"][0], DPMM, acts=ActAgreement(3, (3, 5, 4, 2), 0.9, 0.8))
     assert "states" in diagnosis.count
     assert "2, 3, 4 and 5 acts" in str(diagnosis)
 
@@ -104,6 +107,68 @@ def test_acts_match_between_chains_that_split_them_into_different_states():
     draws = draws_of(np.full((2, 30), 6), 2 * labels + halves)
     assert diagnose(draws, DPMM).agreement.matched_across < 0.6
     assert act_agreement(data, draws, 3).matched_across == 1
+
+
+def test_merged_acts_are_judged_as_the_user_merged_them():
+    """The chains differ only within the two true clusters that the user has put together."""
+    rng = np.random.default_rng(0)
+    data, labels, _ = separated(rng, 4, num_dialogues=30)
+    shuffled = np.where(labels < 2, rng.integers(2, size=(2, 1, len(labels))), labels)
+    draws = draws_of(np.full((2, 30), 4), shuffled)
+    assert act_agreement(data, draws, 3, labels=np.maximum(labels - 1, 0)).kappa == 1
+    apart = np.where(labels < 2, shuffled[0, 0], 2)
+    assert act_agreement(data, draws, 3, labels=apart).kappa < 0.7
+
+
+def test_one_large_group_is_not_taken_for_agreement():
+    rng = np.random.default_rng(0)
+    rare = rng.random((4, 1, 3000)) < np.array([0, 0.1, 0.15, 0.2])[:, None, None]
+    counts = np.array([[1], [11], [39], [68]]) + (noise() > 0)
+    diagnosis = diagnose(draws_of(counts, rare * rng.integers(1, 9, rare.shape)), DPMM)
+    assert diagnosis.agreement.matched_across > 0.75
+    assert abs(diagnosis.agreement.kappa) < 0.05
+    assert (diagnosis.grouping, diagnosis.trust) == ("unstable", "poor")
+    assert "far apart" in diagnosis.headline
+
+
+def test_the_headline_tells_chains_that_are_close_from_those_that_are_not():
+    def headline(step):
+        return diagnose(
+            draws_of(30 + noise().round() + step * np.arange(4)[:, None]), DPMM
+        ).headline
+
+    assert "come close" in headline(2)
+    assert "but not on the number" in headline(8)
+    assert "far apart" in headline(40)
+
+
+def test_a_lagging_chain_counts_in_rhat_and_not_in_the_summary():
+    partitions = np.arange(4)[:, None, None] + np.zeros((4, 3, 300), int)
+    behind = noise() - 500 * (np.arange(4) == 2)[:, None]
+    draws = draws_of(CASES["converged"][0].trace["num_clusters"], partitions, log_joint=behind)
+    diagnosis = diagnose(draws, DPMM)
+    assert (diagnosis.lagging, diagnosis.status) == ((2,), "modes")
+    assert "Chain 2 stayed far behind" in str(diagnosis)
+    assert draws.leading_partitions[:, 0, 0].tolist() == [0, 1, 3]
+    assert CASES["modes"][0].lagging == ()
+
+
+def test_a_run_that_stops_while_it_anneals_has_no_verdict():
+    counts = CASES["converged"][0].trace["num_clusters"]
+    draws = draws_of(counts, annealing=np.minimum(np.linspace(0.5, 2, 200), np.ones((4, 1))))
+    assert diagnose(draws, DPMM).status == "too_short"
+
+
+def test_an_approximate_interval_needs_ends_that_stay_put_and_a_small_error():
+    counts = CASES["approximate"][0].trace["num_clusters"]
+
+    def pooled(counts):
+        return diagnose(draws_of(counts, num_warmup=counts.shape[1] // 2), DPMM).approximate
+
+    assert pooled(counts).interval == tuple(np.quantile(counts[:, 2000:], [0.025, 0.975]))
+    assert pooled(counts + np.arange(4000) // 400) is None
+    assert pooled(counts + 20 * (np.arange(8) == 0)[:, None]) is None
+    assert pooled(counts[:3]) is pooled(counts[:, :1000]) is None
 
 
 def test_a_cluster_has_only_one_partner():

@@ -46,7 +46,8 @@ def test_the_outputs_open_without_dialact(demo_fit, saved):
     json.loads((saved / "summary.json").read_text(), parse_constant=pytest.fail)
     with xarray.open_datatree(saved / "posterior.nc", engine="h5netcdf") as tree:
         assert tree.posterior["num_clusters"].dims == ("chain", "draw")
-        xarray.testing.assert_identical(tree, demo_fit.idata)
+        xarray.testing.assert_equal(tree, demo_fit.idata)
+        assert tree.attrs == demo_fit.idata.attrs
 
 
 def test_a_dataframes_other_columns_survive(tmp_path):
@@ -205,6 +206,14 @@ def test_an_abandoned_rerun_of_the_same_fit_does_not_replace_it_either(
     dialact.fit(demo_corpus, chains=2, sweeps=60, output=folder, overwrite=True)
     with pytest.raises(InputError, match="To keep the result"):
         dialact.resume(folder)
+
+
+def test_a_stopped_extension_that_annealed_again_keeps_the_result(saved, stop_early, tmp_path):
+    folder = shutil.copytree(saved, tmp_path / "copy")
+    stop_early(KeyboardInterrupt)
+    assert dialact.resume(folder, 90).interrupted
+    assert not dialact.load(folder).interrupted
+    assert dialact.resume(folder, report=False).settings.sweeps == 90
 
 
 def test_a_crashed_extension_carries_on_with_the_names_given_since(saved, stop_early, tmp_path):

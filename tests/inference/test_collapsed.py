@@ -2,16 +2,19 @@ import pickle
 from dataclasses import replace
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import oracles
 import pytest
+from scipy import special, stats
 from sklearn.metrics import adjusted_rand_score
 
 from dialact.inference.collapsed import CollapsedGibbs, partition
+from dialact.inference.collapsed.moves.shares import log_gamma_ratio
 from dialact.inference.collapsed.partition import one_hot
 from dialact.inference.collapsed.slots import capacity_for
 from dialact.inference.collapsed.sweep import log_emission
-from dialact.inference.xla import draw
+from dialact.inference.xla import draw, uniform_at
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
@@ -115,6 +118,30 @@ def test_a_draw_never_lands_on_a_weight_of_zero():
     np.testing.assert_allclose(
         np.bincount(drawn, minlength=96) / 20_001, weights / weights.sum(), atol=2e-4
     )
+
+
+def test_the_moves_uniforms_are_even_and_unrelated_within_and_between_streams():
+    """Four chi-squared tests, with a false-failure rate of 1e-4 each."""
+    key, index = np.array([12345, 678], np.uint32), np.arange(2**17)
+    first, second = (np.asarray(uniform_at(jnp.asarray(key + shift), index)) for shift in (0, 1))
+    for other in (np.roll(first, 1), np.roll(first, 500), second, np.roll(second, 1)):
+        cells = np.histogram2d(first, other, 32, [(0, 1), (0, 1)])[0]
+        assert stats.chisquare(cells.ravel()).pvalue > 1e-4
+
+
+def test_a_ratio_of_gamma_functions_is_precise_at_any_count():
+    counts, (new, old) = np.append(0, np.logspace(0, 7, 30)), (1e-4, 0.7)
+    found = log_gamma_ratio(*(np.float32(x) for x in (counts + new, counts + old, new - old)))
+    expected = special.gammaln(counts + new) - special.gammaln(counts + old)
+    np.testing.assert_allclose(found, expected, atol=2e-5)
+
+
+def test_a_large_cluster_of_two_similar_halves_is_split_within_a_few_steps():
+    """Gibbs draws alone never open the second."""
+    truth = separated(np.random.default_rng(0), 2, words_per_cluster=100, overlap=0.5)
+    kernels = (CollapsedGibbs(MODELS["dpmm"], truth.data, moves, 1) for moves in (True, False))
+    found = [adjusted_rand_score(truth.labels, k.labels(run(k, 30)[0])) for k in kernels]
+    assert found[0] > 0.55 > 0.05 > found[1]
 
 
 def test_the_kernel_gives_the_same_draws_in_double_precision_mode():

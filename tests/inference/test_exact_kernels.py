@@ -6,13 +6,16 @@ close to independent. Each planted error must be rejected at that same level.
 
 from dataclasses import replace
 
+import jax.numpy as jnp
 import numpy as np
 import oracles
 import pytest
 from scipy import stats
 
 from dialact.inference.collapsed import CollapsedGibbs, conditionals, gibbs, slots
+from dialact.inference.collapsed.moves import proposal, split_merge
 from dialact.inference.driver import run_chains
+from dialact.inference.xla import sequential_jit
 from dialact.models.catalogue import MODELS, BetaPrior
 from dialact.models.data import Dialogues
 from dialact.models.priors import hierarchical, mixture
@@ -48,14 +51,14 @@ def one_table_each(rng, model, cells, weights):
     return np.bincount(cells.clusters, cells.counts, len(weights))
 
 
-def p_value(kernel, num_draws=1500, thinning=3, model=None):
+def p_value(kernel, num_draws=1500, thinning=3, expected=None):
     rng = np.random.default_rng(0)
     state, draws = kernel.init(rng, 0), []
     for sweep in range(thinning * (num_draws + 10)):
         state, _ = kernel.step(rng, state, sweep)
         if sweep % thinning == 0:
             draws.append(kernel.labels(state))
-    expected = oracles.exact_posterior(model or kernel.model, kernel.data)
+    expected = expected or oracles.exact_posterior(kernel.model, kernel.data)
     return oracles.goodness_of_fit(draws[10:], expected)
 
 
@@ -131,9 +134,55 @@ def test_the_oracle_catches_a_split_ratio_that_forgets_the_discount(monkeypatch)
     assert p_value(OnlySplitMerge(MFM, WORDS), thinning=1) < LEVEL
 
 
+@pytest.mark.parametrize("case", ["dpmm", "acts"])
+def test_redivision_alone_draws_from_the_posterior_of_its_number_of_clusters(case, monkeypatch):
+    monkeypatch.setattr(proposal, "KIND_SHARES", (0, 0, 1))
+    kernel = OnlySplitMerge(*CASES[case], initial_clusters=2)
+    posterior = oracles.exact_posterior(*CASES[case])
+    pairs = {z: p for z, p in posterior.items() if max(z) == 1}
+    assert (
+        p_value(kernel, thinning=2, expected={z: p / sum(pairs.values()) for z, p in pairs.items()})
+        > LEVEL
+    )
+
+
+def test_the_oracle_catches_scans_whose_probability_is_left_out(monkeypatch):
+    def careless(*arguments, refine=split_merge.refine):
+        partition, log_ratio = refine(*arguments)
+        return partition, 0 * log_ratio
+
+    assert p_value_with(monkeypatch, "refine", careless, DPMM) < LEVEL
+
+
+def test_the_oracle_catches_shares_of_the_global_weight_that_are_not_paid_for(monkeypatch):
+    def free(*arguments, settle=split_merge.settle_shares):
+        shares, gain = settle(*arguments)
+        return shares, gain - jnp.log(6 * shares[0] * shares[1])
+
+    assert p_value_with(monkeypatch, "settle_shares", free, STICKY) < LEVEL
+
+
+def p_value_with(monkeypatch, name, planted, model):
+    monkeypatch.setattr(split_merge, name, planted)
+    loop = split_merge.split_and_merge.__wrapped__
+    monkeypatch.setattr(
+        split_merge, "split_and_merge", sequential_jit(lambda *values: loop(*values))
+    )
+    return p_value(OnlySplitMerge(model, WORDS), num_draws=1000, thinning=2)
+
+
+def test_after_annealing_the_draws_follow_the_posterior_and_before_they_do_not():
+    sharp = DPMM.fixed(smoothing=0.05)
+    assert p_value(CollapsedGibbs(sharp, RUNS, annealing=20), num_draws=800, thinning=2) > LEVEL
+    assert p_value(CollapsedGibbs(sharp, RUNS, annealing=10**6), num_draws=400, thinning=1) < LEVEL
+
+
 def test_the_oracle_catches_a_discount_that_ignores_its_prior():
     wrong = CollapsedGibbs(PITMAN_YOR.fixed(discount_prior=BetaPrior(1, 6)), RUNS)
-    assert p_value(wrong, thinning=1, model=CASES["inferred discount"][0]) < LEVEL
+    assert (
+        p_value(wrong, thinning=1, expected=oracles.exact_posterior(*CASES["inferred discount"]))
+        < LEVEL
+    )
 
 
 def test_the_number_of_components_follows_its_enumerated_posterior():

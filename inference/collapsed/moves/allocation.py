@@ -1,18 +1,17 @@
-"""Allocate the utterances of one or two clusters to two sides, and weigh that against one.
+"""Allocate the utterances of one or two clusters to two sides, and weigh that against one cluster.
 
 This is the sequential allocation of Dahl (2003), extended to transitions. Each member chooses a
-side in proportion to its predictive weights, given the members before it. The probability of
-proposing the split then cancels against its posterior, and leaves for the acceptance ratio
-
-    Π (weight of side 0 + weight of side 1) / weight of the merged cluster.
+side in proportion to its predictive weights, given the members before it. The product of the
+chosen weights, over that of the merged cluster's, is p(division) / p(merged).
 """
 
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, UInt
 
 from dialact.inference.collapsed.layout import Layout
+from dialact.inference.collapsed.moves.proposal import Proposal
 from dialact.inference.collapsed.partition import (
     UNSEATED,
     Index,
@@ -23,7 +22,7 @@ from dialact.inference.collapsed.partition import (
     place,
 )
 from dialact.inference.collapsed.sweep import Prior, log_emission
-from dialact.inference.xla import add, at, put, repeat, routine
+from dialact.inference.xla import add, at, put, repeat, routine, uniform_at
 from dialact.models.priors.hierarchical import Franchise
 from dialact.models.seating import Scalar
 
@@ -32,27 +31,6 @@ MERGED = 2
 
 COLUMNS = 4
 Columns = Float[Array, " COLUMNS"]
-
-
-class Proposal(NamedTuple):
-    """A split of cluster `slots[0]` into it and an empty slot, or a merge of the two `slots`.
-
-    Attributes
-    ----------
-    members
-        The utterances concerned, in order, in the first `size` places.
-    anchors
-        The members that start the two sides.
-    weights
-        The global weight of each column.
-    """
-
-    splits: Bool[Array, ""]
-    slots: tuple[Index, Index]
-    members: Int[Array, " utterance"]
-    size: Index
-    anchors: tuple[Index, Index]
-    weights: Columns
 
 
 class _Edges(NamedTuple):
@@ -71,9 +49,7 @@ class Allocation(NamedTuple):
     sides, side
         The side of each member, and of the latest.
     log_ratio
-        log [p(split) / (p(merged) q(split))], short of the factor for having one more cluster.
-    possible
-        False if a pinned utterance is on side 1. Pinned utterances never change slots.
+        log [p(division) / p(merged)], short of the factor for having one more cluster.
     """
 
     sides: Int[Array, " utterance"]
@@ -82,7 +58,6 @@ class Allocation(NamedTuple):
     sizes: Columns
     edges: _Edges | None
     log_ratio: Scalar
-    possible: Bool[Array, ""]
 
 
 def _columns(side: Index) -> Columns:
@@ -114,7 +89,8 @@ def _transition_weights(
     franchise: Franchise = prior.seating
     where, merged = links.where, one_hot(jnp.int32(MERGED), COLUMNS)
     enter = at(edges.entering, where.entry_row(partition.capacity))
-    enter += franchise.pseudo_count(proposal.weights, links.from_side)
+    weights = sum(proposal.weights) * (1 + merged) / 2
+    enter += franchise.pseudo_count(weights, links.from_side)
     # The row of any other cluster has the same total whether or not this one splits.
     totals = at(edges.totals, where.context)
     side_total = totals[0] * links.from_side[0] + totals[1] * links.from_side[1]
@@ -147,10 +123,10 @@ def allocate(
     prior: Prior,
     proposal: Proposal,
     sides: Int[Array, " utterance"],
-    uniforms: Float[Array, " uniform"],
-    cursor: Index,
+    key: UInt[Array, " 2"],
+    replays: Bool[Array, ""],
 ) -> Allocation:
-    """Draw each member's side for a split, or replay the present sides for a merge."""
+    """Draw each member's side, or replay the present ones. Each side has half the global weight."""
     no_own, one = jnp.zeros(COLUMNS, jnp.float32), jnp.float32(1)
 
     def seat_anchor(side: Index, allocation: Allocation) -> Allocation:
@@ -162,7 +138,7 @@ def allocate(
         )
 
     def seat(n: Index, allocation: Allocation) -> Allocation:
-        i = at(proposal.members, n)
+        i, present = at(proposal.members, n)
         is_anchor = (i == proposal.anchors[0]) | (i == proposal.anchors[1])
         links = _links(place(layout, partition.labels, i), proposal, allocation.side)
 
@@ -178,12 +154,11 @@ def allocate(
 
         @routine
         def decide(weights: Columns) -> tuple[Index, Scalar]:
-            either = jnp.logaddexp(weights[0], weights[1])
-            drawn = at(uniforms, cursor + n) < jnp.exp(weights[1] - either)
-            present = (at(partition.labels, i) == proposal.slots[1]) | (i == proposal.anchors[1])
+            drawn = uniform_at(key, n) * (1 + jnp.exp(weights[0] - weights[1])) < 1
             free = ~is_anchor & (at(layout.pinned, i) == 0)
-            side = jnp.int32(jnp.where(free & proposal.splits, drawn, present))
-            return side, jnp.where(free, either, at(weights, side)) - weights[MERGED]
+            side = jnp.int32(jnp.where(free, drawn, i == proposal.anchors[1]))
+            side = jnp.where(replays, present, side)
+            return side, at(weights, side) - weights[MERGED]
 
         side, gain = decide(weigh(allocation.words))
         added, edges = jnp.float32(~is_anchor), allocation.edges
@@ -194,7 +169,6 @@ def allocate(
             sizes=allocation.sizes + added * _columns(side),
             edges=edges and _add_edges(edges, links, side, proposal, partition.capacity),
             log_ratio=allocation.log_ratio + gain,
-            possible=allocation.possible & (side * at(layout.pinned, i) == 0),
         )
 
     def by_column(shape: tuple[int, ...]) -> Array:
@@ -206,7 +180,5 @@ def allocate(
         edges = _Edges(*map(by_column, (partition.transitions.totals.shape, shape[:2], shape[:1])))
     sizes = jnp.array([1, 1, 2, 1], jnp.float32)
     words = by_column(partition.words.shape[:1])
-    allocation = Allocation(
-        sides, jnp.int32(0), words, sizes, edges, jnp.float32(0), jnp.bool_(True)
-    )
+    allocation = Allocation(sides, jnp.int32(0), words, sizes, edges, jnp.float32(0))
     return repeat(0, proposal.size, seat, repeat(0, 2, seat_anchor, allocation))

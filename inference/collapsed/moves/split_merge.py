@@ -1,178 +1,165 @@
-"""Metropolis-Hastings moves that create or remove a whole cluster.
+"""Metropolis-Hastings moves that split, merge or redivide whole clusters (Jain and Neal, 2004).
 
-A proposal starts from a random utterance. Half of the time it tries to split that utterance's
-cluster. Otherwise it tries to merge it with another that suits the utterance's words.
+A division of the members is weighed against their being one cluster, as
+
+    r = p(division) / (p(merged) q(division)).
+
+For q, the members are allocated afresh, a few restricted Gibbs scans mend that launch, and one
+more scan proposes the division. The same steps, with the last scan forced, weigh the present one.
+A move is accepted by r(proposed) / r(present), where one cluster has r = 1.
 """
 
-import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import jax.numpy as jnp
-import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Int
 
 from dialact.inference.collapsed.layout import Layout
-from dialact.inference.collapsed.moves.allocation import COLUMNS, Allocation, Proposal, allocate
-from dialact.inference.collapsed.partition import Index, Partition, move, one_hot, place
-from dialact.inference.collapsed.sweep import LEAST_WEIGHT, Prior, likelihood_weights, log_emission
-from dialact.inference.xla import (
-    at,
-    draw,
-    put,
-    repeat,
-    repeat_while,
-    routine,
-    sequential_jit,
-    total,
+from dialact.inference.collapsed.moves.allocation import allocate
+from dialact.inference.collapsed.moves.proposal import (
+    MERGE,
+    SPLIT,
+    Chances,
+    Members,
+    Pick,
+    Proposal,
+    log_choice_ratio,
+    pick,
+    propose,
 )
-from dialact.models.seating import Scalar, Slots
+from dialact.inference.collapsed.moves.restricted import refine
+from dialact.inference.collapsed.moves.shares import settle_shares
+from dialact.inference.collapsed.partition import Index, Partition, locate, move, one_hot
+from dialact.inference.collapsed.sweep import LEAST_WEIGHT, Prior
+from dialact.inference.xla import at, repeat, repeat_while, routine, sequential_jit
+from dialact.models.seating import Scalar
 
-_ANCHOR, _KIND, _PARTNER, _ATTEMPT, _SECOND_ANCHOR, _SHARE, _ACCEPT = range(7)
-NUM_UNIFORMS = 7
-NUM_PROPOSALS = 64
+_BOUND, _PRESENT, _PROPOSED, _DONE = range(4)
+"""The stages of a move. The first takes q as 1, which quickly rules out most merges."""
 
-_MEMBERS, _MEMBERS_PER_UTTERANCE = 1024, 0.05
-"""What the proposals of one sweep may cost, in members allocated: the sum of the two."""
-
-_NEVER = -1e30
+Sides = Int[Array, " utterance"]
 
 
-def budget(num_utterances: int) -> np.float32:
-    """Return how many members one proposal may cost, on average."""
-    return np.float32((_MEMBERS + _MEMBERS_PER_UTTERANCE * num_utterances) / NUM_PROPOSALS)
+class _Weighing(NamedTuple):
+    """A move between two of its stages."""
+
+    stage: Index
+    partition: Partition
+    sides: Sides
+    log_ratio: Scalar
+    shares: tuple[Scalar, Scalar]
 
 
 class _Progress(NamedTuple):
     partition: Partition
     done: Index
-    cursor: Index
-    members: Int[Array, " utterance"]
-    sides: Int[Array, " utterance"]
-    tally: Int[Array, " 4"]
+    members: Members
+    sides: Sides
+    tally: Int[Array, " 6"]
 
 
-class _Pick(NamedTuple):
-    """A first anchor, the slots that it chose, and its log weight in the clusters but its own."""
-
-    number: Index
-    anchor: Index
-    splits: Bool[Array, ""]
-    slots: tuple[Index, Index]
-    size: Index
-    affinities: Slots
-    attempted: Bool[Array, ""]
-
-
-def _below(uniform: Scalar, bound: Array) -> Index:
-    return jnp.minimum(jnp.int32(uniform * bound), jnp.int32(bound) - 1)
-
-
-def _pick(
+def _seat(
     partition: Partition,
     layout: Layout,
-    prior: Prior,
-    uniforms: Array,
-    number: Index,
-    budget: Scalar,
-) -> _Pick:
-    """Choose what to propose. A partner is drawn half by affinity and half uniformly."""
-    chances = at(uniforms, number)
-    anchor = _below(chances[_ANCHOR], layout.num_utterances)
-    first, splits = at(partition.labels, anchor), chances[_KIND] < 0.5
-    own = one_hot(first, partition.capacity)
-    others = (partition.sizes > 0) & (own == 0)
-    emission = log_emission(partition.words, own, layout, anchor, prior)
-    affinities = jnp.where(others, emission, _NEVER)
-    partners = jnp.where(chances[_KIND] < 0.75, likelihood_weights(affinities), others)
-    second = draw(jnp.where(splits, partition.sizes == 0, partners), chances[_PARTNER])
-    size = at(partition.sizes, first) + at(partition.sizes, second)
-    possible = jnp.where(splits, size > 1, partition.num_clusters > 1)
-    # A proposal costs as much as it has members, so large ones are thinned out. A move and its
-    # reverse have the same members, which leaves their ratio alone.
-    attempted = possible & (chances[_ATTEMPT] * size < budget)
-    return _Pick(number, anchor, splits, (first, second), jnp.int32(size), affinities, attempted)
-
-
-def _propose(progress: _Progress, layout: Layout, pick: _Pick, chances: Array) -> Proposal:
-    """List the members, and draw the second anchor and the sides' global weights."""
-    partition, (first, second) = progress.partition, pick.slots
-
-    def collect(i: Index, found: tuple[Array, Index]) -> tuple[Array, Index]:
-        label = at(partition.labels, i)
-        return put(found[0], (found[1],), i), found[1] + ((label == first) | (label == second))
-
-    stop = jnp.where(pick.attempted, layout.num_utterances, 0)
-    members, size = repeat(0, stop, collect, (progress.members, jnp.int32(0)))
-
-    source = jnp.where(pick.splits, first, second)
-    rank = _below(chances[_SECOND_ANCHOR], at(partition.sizes, source) - pick.splits)
-
-    def count_down(n: Index, search: tuple[Index, Index]) -> tuple[Index, Index]:
-        i, (left, found) = at(members, n), search
-        candidate = (at(partition.labels, i) == source) & (i != pick.anchor)
-        return left - candidate, jnp.where(candidate & (left == 0), i, found)
-
-    _, second_anchor = repeat(0, size, count_down, (rank, pick.anchor))
-
-    present = jnp.stack([at(partition.weights, first), at(partition.weights, second)])
-    angle = math.pi / 2 * chances[_SHARE]
-    drawn = present[0] * jnp.stack([jnp.sin(angle), jnp.cos(angle)]) ** 2
-    halves = jnp.maximum(jnp.where(pick.splits, drawn, present), LEAST_WEIGHT)
-    weights = jnp.concatenate([halves, jnp.full(2, present[0] + present[1])])
-    return Proposal(pick.splits, pick.slots, members, size, (pick.anchor, second_anchor), weights)
-
-
-def _log_split_ratio(
-    partition: Partition,
-    layout: Layout,
-    prior: Prior,
-    pick: _Pick,
     proposal: Proposal,
-    allocation: Allocation,
-) -> Scalar:
-    """Return the log acceptance ratio of the split. That of the merge is its negative."""
-    merged = partition.num_clusters + pick.splits - 1
-    first, second, both, _ = proposal.weights
-    extra_cluster = prior.seating.split_ratio(merged, (first / both, second / both))
-    if partition.transitions is not None:
-        # The first share was drawn from Beta(1/2, 1/2).
-        extra_cluster *= math.pi * jnp.sqrt(first * second) / both
-
-    no_own = jnp.zeros(COLUMNS, jnp.float32)
-    affinity = log_emission(allocation.words, no_own, layout, pick.anchor, prior)[1]
-    rivals = jnp.where(one_hot(pick.slots[1], partition.capacity), _NEVER, pick.affinities)
-    by_affinity = 1 / (1 + total(jnp.exp(rivals - affinity)))
-    partner = (by_affinity + 1 / merged) / 2
-    anchors = (proposal.size - 1) / allocation.sizes[1]
-    return allocation.log_ratio + jnp.log(extra_cluster * partner * anchors)
-
-
-def _apply(
-    partition: Partition, layout: Layout, proposal: Proposal, sides: Array, accepted: Array
+    size: Index,
+    side_of: Callable[[Index], Index],
 ) -> Partition:
-    """Move side 1 out to its own slot, or in with side 0."""
+    """Move the first `size` members to the slots of their sides."""
     first, second = proposal.slots
-    new = jnp.where(proposal.splits, second, first)
 
-    def move_next(state: tuple[Index, Partition]) -> tuple[Index, Partition]:
-        n, partition = state
-        i = at(proposal.members, n)
-        where, old = routine(lambda labels: (place(layout, labels, i), at(labels, i)))(
-            partition.labels
-        )
-        return n + 1, move(partition, layout, i, where, old, jnp.where(at(sides, n), new, old))
+    def seat(n: Index, partition: Partition) -> Partition:
+        i, new = at(proposal.members, n, 0), jnp.where(side_of(n) > 0, second, first)
+        where, old = locate(layout, partition.labels, i)
+        # A loop of no or one step, since XLA copies the operands of a conditional.
+        steps = jnp.int32(new != old)
+        return repeat(0, steps, lambda _, held: move(held, layout, i, where, old, new), partition)
 
-    stop = jnp.where(accepted, proposal.size, 0)
-    _, partition = repeat_while(lambda state: state[0] < stop, move_next, (jnp.int32(0), partition))
-    halves = proposal.weights[0], proposal.weights[1]
-    weights = partition.weights
-    wholes = proposal.weights[2], jnp.zeros_like(proposal.weights[2])
-    for slot, half, merged in zip(proposal.slots, halves, wholes, strict=True):
-        changed = accepted & (one_hot(slot, weights.size) > 0)
-        weights = jnp.where(changed, jnp.where(proposal.splits, half, merged), weights)
-    change = accepted * jnp.where(proposal.splits, 1, -1)
-    return partition._replace(weights=weights, num_clusters=partition.num_clusters + change)
+    return repeat(0, size, seat, partition)
+
+
+def _with_weights(
+    partition: Partition, proposal: Proposal, weights: tuple[Scalar, Scalar]
+) -> Partition:
+    result = partition.weights
+    for slot, weight in zip(proposal.slots, weights, strict=True):
+        result = jnp.where((proposal.size > 0) & (one_hot(slot, result.size) > 0), weight, result)
+    return partition._replace(weights=result)
+
+
+def _weigh(
+    move: _Weighing,
+    layout: Layout,
+    prior: Prior,
+    proposal: Proposal,
+    chances: Chances,
+) -> _Weighing:
+    """Run one stage, which leaves the members in the division that it weighed."""
+    stage, partition = move.stage, move.partition
+    is_present, key = stage != _PROPOSED, chances.key + stage.astype(jnp.uint32)
+    launch = allocate(partition, layout, prior, proposal, move.sides, key, stage == _BOUND)
+    size = jnp.where(stage == _BOUND, 0, proposal.size)
+    partition = _seat(partition, layout, proposal, size, lambda n: at(launch.sides, n))
+    scanned = proposal._replace(size=size)
+    partition, log_r = refine(partition, layout, prior, scanned, key, is_present)
+
+    @routine
+    def other_factors(partition: Partition) -> tuple[tuple[Scalar, Scalar], Scalar]:
+        shares, gain = move.shares, jnp.float32(0)
+        if partition.transitions is not None:
+            arguments = proposal.slots, proposal.weights, chances.noise, is_present
+            shares, gain = settle_shares(partition, prior.seating, *arguments)
+        merged = partition.num_clusters - (chances.kind != SPLIT)
+        gain += jnp.log(prior.seating.split_ratio(merged, shares))
+        return shares, gain + log_choice_ratio(partition, layout, prior, proposal)
+
+    shares, gain = other_factors(partition)
+    log_r += launch.log_ratio + gain
+    log_ratio = jnp.where(is_present, -log_r, move.log_ratio + log_r)
+    is_settled = (stage == _PRESENT) | (log_ratio < chances.log_uniform)
+    stage = jnp.where((chances.kind == MERGE) & is_settled, _DONE, stage + 1)
+    return _Weighing(stage, partition, launch.sides, log_ratio, shares)
+
+
+def _attempt(
+    progress: _Progress,
+    layout: Layout,
+    prior: Prior,
+    picked: Pick,
+    chances: Chances,
+) -> _Progress:
+    """Weigh a proposal, and leave its members divided as the outcome demands."""
+    proposal = propose(progress.partition, layout, picked, chances, progress.members)
+    splits, merges = chances.kind == SPLIT, chances.kind == MERGE
+    possible, whole, half = proposal.size > 0, jnp.add(*proposal.weights), jnp.float32(0.5)
+    partition = _with_weights(progress.partition, proposal, (whole / 2, whole / 2))
+    stage = jnp.where(splits, _PROPOSED, jnp.where(merges, _BOUND, _PRESENT))
+    stage = jnp.where(possible, stage, _DONE).astype(jnp.int32)
+    _, partition, sides, log_ratio, shares = repeat_while(
+        lambda move: move.stage != _DONE,
+        lambda move: _weigh(move, layout, prior, proposal, chances),
+        _Weighing(stage, partition, progress.sides, jnp.float32(0), (half, half)),
+    )
+
+    accepted: Bool[Array, ""] = possible & (log_ratio >= chances.log_uniform)
+    # An accepted merge joins the sides. A rejected split or redivision gets its old ones back.
+    size = jnp.where(accepted == merges, proposal.size, 0)
+    partition = _seat(
+        partition, layout, proposal, size, lambda n: ~merges * at(proposal.members, n, 1)
+    )
+    new = (
+        jnp.where(merges, part, jnp.maximum(whole * share, LEAST_WEIGHT))
+        for part, share in zip((whole, 0), shares, strict=True)
+    )
+    first, second = (jnp.where(accepted, *pair) for pair in zip(new, proposal.weights, strict=True))
+    partition = _with_weights(partition, proposal, (first, second))
+    num_clusters = partition.num_clusters + (accepted & splits) - (accepted & merges)
+    kind = jnp.arange(6, dtype=jnp.int32) - chances.kind
+    tally = progress.tally + ((kind == 0) & possible | (kind == 3) & accepted)
+    partition = partition._replace(num_clusters=num_clusters)
+    return _Progress(partition, picked.number + 1, proposal.members, sides, tally)
 
 
 @partial(sequential_jit, donate_argnames=("partition",))
@@ -180,51 +167,37 @@ def split_and_merge(
     partition: Partition,
     layout: Layout,
     prior: Prior,
-    uniforms: Float[Array, "proposal NUM_UNIFORMS"],
-    side_uniforms: Float[Array, " 2*utterance"],
+    chances: Chances,
     first: Index,
     stop: Index,
-    budget: Scalar,
-) -> tuple[Partition, Int[Array, " 5"]]:
-    """Make the proposals numbered from `first` to `stop`, each costing about `budget` members.
+) -> tuple[Partition, Int[Array, " 7"]]:
+    """Make the proposals numbered from `first` to `stop`.
 
     Returns
     -------
     partition
         The new state.
     report
-        The next proposal to make, then the merges and splits that were attempted, and then those
-        that were accepted. The first falls short of `stop` if the last free slot was taken, or
-        if more than the first N of the 2 N `side_uniforms` are used up.
+        The next proposal to make, then how many of each kind were attempted, and then how many
+        were accepted. The first falls short of `stop` if the last free slot was taken.
     """
+    zero = jnp.int32(0)
 
-    def attempt(progress: _Progress) -> _Progress:
-        partition, zero, no = progress.partition, jnp.int32(0), jnp.bool_(False)
-        pick = repeat_while(
-            lambda pick: ~pick.attempted & (pick.number + 1 < stop),
-            lambda pick: _pick(partition, layout, prior, uniforms, pick.number + 1, budget),
-            _Pick(progress.done - 1, zero, no, (zero, zero), zero, 0 * partition.sizes, no),
+    def attempt_next(progress: _Progress) -> _Progress:
+        picked = repeat_while(
+            lambda picked: ~picked.attempted & (picked.number + 1 < stop),
+            lambda picked: pick(
+                progress.partition, layout, prior, chances.of(picked.number + 1), picked.number + 1
+            ),
+            Pick(progress.done - 1, zero, (zero, zero), jnp.bool_(False)),
         )
-        chances = at(uniforms, pick.number)
-        proposal = routine(_propose)(progress, layout, pick, chances)
-        allocation = allocate(
-            partition, layout, prior, proposal, progress.sides, side_uniforms, progress.cursor
-        )
-        log_ratio = routine(_log_split_ratio)(partition, layout, prior, pick, proposal, allocation)
-        passes = jnp.log(chances[_ACCEPT]) < jnp.where(pick.splits, log_ratio, -log_ratio)
-        accepted = pick.attempted & allocation.possible & passes
-        partition = _apply(partition, layout, proposal, allocation.sides, accepted)
-        cursor = progress.cursor + pick.splits * proposal.size
-        kind = jnp.arange(4, dtype=jnp.int32) - pick.splits
-        tally = progress.tally + ((kind == 0) & pick.attempted | (kind == 2) & accepted)
-        done = pick.number + 1
-        return _Progress(partition, done, cursor, proposal.members, allocation.sides, tally)
+        return _attempt(progress, layout, prior, picked, chances.of(picked.number))
 
-    def can_go_on(progress: _Progress) -> Array:
-        enough_uniforms = progress.cursor <= layout.num_utterances
-        return (progress.done < stop) & progress.partition.has_room & enough_uniforms
-
-    blank = jnp.zeros_like(partition.labels)
-    start = _Progress(partition, first, jnp.int32(0), blank, blank, jnp.zeros(4, jnp.int32))
-    end = repeat_while(can_go_on, attempt, start)
+    size = len(partition.labels)
+    members, sides, tally = (jnp.zeros(shape, jnp.int32) for shape in ((size, 2), size, 6))
+    end = repeat_while(
+        lambda progress: (progress.done < stop) & progress.partition.has_room,
+        attempt_next,
+        _Progress(partition, first, members, sides, tally),
+    )
     return end.partition, jnp.append(end.done, end.tally)
