@@ -35,7 +35,7 @@ from dialact.pipeline.settings import Settings, whole_number
 from dialact.pipeline.solution import Solution, view_names
 from dialact.pipeline.summary import Summary, counted, summarise_fit
 from dialact.pipeline.tagging import NO_LABEL, Accuracy, Acts, Tagging
-from dialact.pipeline.updating import absorb, carried_over
+from dialact.pipeline.updating import absorb, carried_over, later_dialogues
 from dialact.pipeline.votes import fitted_votes
 from dialact.store import folders
 from dialact.teaching.questions import suggest
@@ -255,15 +255,18 @@ class Fit:
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """Whether the number of states can be trusted, and what to do next."""
-        num_acts = self.grouping.num_acts
-        merged = num_acts < self.num_states or self.settings.model == "acts"
+        num_acts, acts = self.grouping.num_acts, None
+        if num_acts < self.num_states or self.settings.model == "acts":
+            is_cut = not self.grouping.edited or self.grouping.is_same(self.tree.cut(num_acts))
+            labels = None if is_cut else self.act_of_state[self.states]
+            acts = act_agreement(self.data, self.draws, num_acts, view_names(self.problem), labels)
         return diagnose(
             self.draws,
             self.model,
             method=self.settings.algorithm,
             truncation=self.truncation,
             interrupted=self.interrupted,
-            acts=act_agreement(self.data, self.draws, num_acts) if merged else None,
+            acts=acts,
         )
 
     @property
@@ -427,8 +430,9 @@ class Fit:
     ) -> Self:
         """Run each chain for `sweeps` more or, by default, finish an interrupted run.
 
-        The draws are those of an unbroken run of the new length. Acts that were cut, merged or
-        named are kept, and each new state joins the one that it overlaps most.
+        The draws are those of an unbroken run of the new length. A run shorter than the default
+        anneals for less long, so its chains start again. Acts that were cut, merged or named are
+        kept, and each new state joins the one that it overlaps most. Labels are taught again.
         """
         total = None
         if sweeps is not None:
@@ -454,14 +458,16 @@ class Fit:
         """
         new = read_new(self, data, dialogue_lengths, read_options)
         problem = enlarged(self, *new, lambda side: vectors_for(self.problem.lesson, side, vectors))
-        solution, grouping = absorb(
-            self, problem, infer(problem, None, Execution(executor, progress))
-        )
+        later = later_dialogues(self, problem)
+        inference = infer(problem, None, Execution(executor, progress))
+        solution, grouping = absorb(self, problem, inference, later.predict())
         fit = type(self)(problem, solution, grouping, agreement_of(problem, solution, grouping))
         if self.tagging is None:
             return fit
-        free, forced = Tagger(fit).tag(), Tagger(fit, only_taught=True).tag()
-        return replace(fit, tagging=carried_over(self, fit, free, forced))
+        if (vectors := problem.lesson.vectors) is not None:
+            vectors = vectors[len(self.corpus) :]
+        prediction = Tagger(self).predict(self._acts, later, vectors)
+        return replace(fit, tagging=carried_over(self, fit, prediction))
 
     @property
     def new_acts(self) -> tuple[int, ...]:

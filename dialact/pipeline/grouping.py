@@ -73,6 +73,11 @@ class Grouping:
             names.append(self.given.get(act, number))
         return tuple(names)
 
+    def is_same(self, group_of_state: Int[np.ndarray, " state"]) -> bool:
+        """Tell whether these groups are the acts, whatever their numbers."""
+        table = contingency(self.act_of_state, group_of_state)
+        return bool(table.nnz == table.shape[0] == table.shape[1])
+
     def find(self, key: ActKey) -> int:
         """Return the number of an act. Text is tried as a name before it is tried as a number."""
         names = self.names

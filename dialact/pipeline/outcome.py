@@ -28,5 +28,7 @@ def agreement_of(
     """Return the share of the draws that agree with each utterance's act, in input order."""
     shares, states, side = solution.partition.confidence, solution.partition.labels, problem.side
     if grouping.num_acts < len(grouping.act_of_state):
-        shares = confidence(side.draws(solution.draws).partitions, grouping.act_of_state[states])
+        shares = confidence(
+            side.draws(solution.draws).leading_partitions, grouping.act_of_state[states]
+        )
     return side.corpus.in_input_order(shares)

@@ -14,6 +14,7 @@ from jaxtyping import Int
 
 from dialact.corpus import Corpus
 from dialact.inference.draws import Draws
+from dialact.models.counts import relabel_by_size
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
 from dialact.readers.table import cell_text
@@ -55,8 +56,11 @@ class Side:
         return cls(replace(side, notes=(*corpus.notes, note)), arrays, rows, places)
 
     def draws(self, draws: Draws) -> Draws:
-        """Return draws of the whole with only these utterances. Clusters keep their numbers."""
-        return replace(draws, partitions=draws.partitions[..., self.places])
+        """Return draws of the whole with only these utterances."""
+        if isinstance(self.places, slice):
+            return draws
+        partitions = np.apply_along_axis(relabel_by_size, -1, draws.partitions[..., self.places])
+        return replace(draws, partitions=partitions)
 
 
 def checked_speakers(corpus: Corpus, speakers: str | Sequence[str] | None) -> tuple[str, ...]:

@@ -1,27 +1,31 @@
 """Carry a fit's acts over to draws of a larger corpus, and find the acts that are new.
 
-The earlier rows keep their states. A later row joins the state that the new draws seat it with,
-unless it is in a state that the earlier rows hardly have.
+The earlier rows keep their states. A later row joins an earlier act, unless the new draws put it in
+a state that the earlier rows hardly have.
 """
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Int
+from jaxtyping import Bool, Float, Int
 from scipy.special import bdtr
 
-from dialact.evaluation.metrics import MISSING
+from dialact.corpus import Corpus
+from dialact.evaluation.metrics import MISSING, contingency
 from dialact.evaluation.partitions import summary_of
 from dialact.inference.act_tree import build_tree
+from dialact.models.data import Dialogues
 from dialact.pipeline.grouping import Grouping
 from dialact.pipeline.methods import Inference
 from dialact.pipeline.outcome import solution_of_side
+from dialact.pipeline.prediction import NewDialogues, Prediction
 from dialact.pipeline.problem import Problem
+from dialact.pipeline.sides import subset
 from dialact.pipeline.solution import Solution, view_names
 from dialact.pipeline.tagging import NO_LABEL, Tagging
 from dialact.pipeline.view import FitView
-from dialact.pipeline.votes import majorities, one_hot
+from dialact.pipeline.votes import one_hot
 
 MAX_RATE_RATIO = 0.1
 """A new state is at most this common in the earlier rows, as against the later ones."""
@@ -32,15 +36,32 @@ SIGNIFICANCE = 1e-3
 MIN_SIZE = 5
 
 
-def absorb(fit: FitView, problem: Problem, inference: Inference) -> tuple[Solution, Grouping]:
+def later_dialogues(fit: FitView, problem: Problem) -> NewDialogues:
+    """Return what the enlarged problem adds, as the earlier fit sees it."""
+    size = len(fit.problem.corpus)
+    later: Corpus | Dialogues = subset(problem.corpus, np.arange(size, len(problem.corpus)))
+    if fit.encoder is None:
+        later = problem.data.select(np.flatnonzero(problem.data.starts) >= size)
+    return NewDialogues.read(fit, later, None, {})
+
+
+def absorb(
+    fit: FitView, problem: Problem, inference: Inference, prediction: Prediction
+) -> tuple[Solution, Grouping]:
     """Return states and acts for the enlarged problem, in which the fit's keep their numbers."""
     refit, side = solution_of_side(problem, inference), problem.side
     states = np.full(len(side.corpus), MISSING, np.int32)
     states[: len(fit.corpus)] = fit.corpus.in_input_order(fit.states)
     states = side.corpus.in_dialogue_order(states)
     is_later, found = states == MISSING, refit.partition.labels
-    partitions = side.draws(refit.draws).partitions
-    states[is_later] = _voted_states(partitions, states, fit.act_of_state)
+    partitions = side.draws(refit.draws).leading_partitions
+    shares = _state_shares(partitions, states, fit.num_states)
+    rows = side.corpus.order[is_later] - len(fit.corpus)
+    # Only the earlier fit keeps apart two acts that the new draws have joined, and only those know
+    # the new words. Labels fall back on the prediction alone, so a taught fit must keep to it.
+    both = prediction.probabilities[rows] + shares @ one_hot(fit.act_of_state)
+    acts = prediction.labels[rows] if fit.tagging else both.argmax(axis=1)
+    states[is_later] = np.where(fit.act_of_state == acts[:, None], shares, -1).argmax(axis=1)
 
     is_new = _are_new(found, is_later)
     new_states, arrivals = np.flatnonzero(is_new), is_later & is_new[found]
@@ -54,19 +75,18 @@ def absorb(fit: FitView, problem: Problem, inference: Inference) -> tuple[Soluti
     return Solution(inference, partition, tree), Grouping(act_of_state, fit.grouping.given, True)
 
 
-def _voted_states(
+def _state_shares(
     partitions: Int[np.ndarray, "chain kept utterance"],
     states: Int[np.ndarray, " utterance"],
-    act_of_state: Int[np.ndarray, " state"],
-) -> Int[np.ndarray, " later"]:
-    """Give each row with no state the act that most draws vote for, and its likeliest state."""
-    later = np.flatnonzero(states == MISSING)
-    votes = np.zeros((len(later), len(act_of_state) + 1), np.float32)
-    for draw in partitions.reshape(-1, len(states)):
-        votes[np.arange(len(later)), majorities(draw, states)[draw[later]]] += 1
-    votes = votes[:, :-1]  # Clusters that have no earlier row abstain.
-    acts = (votes @ one_hot(act_of_state)).argmax(axis=1)
-    return np.asarray(np.where(act_of_state == acts[:, None], votes, -1).argmax(axis=1))
+    num_states: int,
+) -> Float[np.ndarray, "later state"]:
+    """For each row with no state, return the states of the rows that the draws seat it with."""
+    draws, later = partitions.reshape(-1, len(states)), states == MISSING
+    shares = np.zeros((later.sum(), num_states), np.float32)
+    for draw in draws:
+        table = contingency(draw, states).toarray()
+        shares += (table / np.maximum(table.sum(axis=1, keepdims=True), 1))[draw[later]]
+    return shares / len(draws)
 
 
 def _are_new(
@@ -79,24 +99,14 @@ def _are_new(
     return np.asarray(is_rare & is_beyond_chance & (later > earlier) & (later >= MIN_SIZE))
 
 
-def carried_over(earlier: FitView, fit: FitView, free: Tagging, forced: Tagging) -> Tagging:
-    """Keep the earlier rows' labels, and take the later rows' from taggings of the updated fit.
-
-    `forced` gives every row a label. It serves the rows whose discovered act is no longer there
-    to fall back on, since to bring that back would renumber the acts after it.
-    """
-    old, size = earlier.tagging, len(earlier.corpus)
+def carried_over(earlier: FitView, fit: FitView, prediction: Prediction) -> Tagging:
+    """Add the later rows' predicted labels to a tagging. A new act is left for the user to name."""
+    old = earlier.tagging
     assert old is not None
-    acts, places = fit.labels, pd.Index(old.names, dtype=object)
-    free_choices, forced_choices = (
-        np.append(places.get_indexer(each.names), NO_LABEL)[each.choices] for each in (free, forced)
-    )
-    is_new = acts >= earlier.grouping.num_acts
-    is_gone = ~is_new & ~np.isin(acts, acts[:size][old.choices == NO_LABEL])
-    is_forced = (is_gone & (free_choices == NO_LABEL)) | fit.problem.lesson.only_taught
-    choices = np.where(is_forced, forced_choices, np.where(is_new, NO_LABEL, free_choices))
-    sureness = np.where(is_forced, forced.confidence, free.confidence)
-    choices[:size], sureness[:size] = old.choices, old.confidence
+    choices = np.where(prediction.labels < len(old.names), prediction.labels, NO_LABEL)
+    if not fit.problem.lesson.only_taught:
+        choices[fit.labels[len(old.choices) :] >= earlier.grouping.num_acts] = NO_LABEL
+    choices = np.append(old.choices, choices).astype(np.int32)
     return replace(
-        old, choices=choices.astype(np.int32), confidence=sureness, accuracy=free.accuracy
+        old, choices=choices, confidence=np.append(old.confidence, prediction.confidence)
     )

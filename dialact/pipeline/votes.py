@@ -34,7 +34,7 @@ def chosen_draws(fit: FitView) -> Int[np.ndarray, "draw utterance"]:
 
 def whole_draws(fit: FitView) -> Int[np.ndarray, "draw utterance"]:
     """Return the `chosen_draws` with every speaker's utterances, even in a fit of one side."""
-    draws = fit.solution.draws.partitions.reshape(-1, len(fit.problem.corpus))
+    draws = fit.solution.draws.leading_partitions.reshape(-1, len(fit.problem.corpus))
     count = np.clip(MAX_CLUSTERS // (int(draws.max()) + 1), 1, min(NUM_DRAWS, len(draws)))
     return np.asarray(draws[((np.arange(count) + 0.5) * len(draws) / count).astype(int)], np.int32)
 
@@ -64,7 +64,7 @@ def fitted_votes(
     The share of a row's own act is its `agreement`. Any remainder is for a cluster of its own.
     """
     acts, rows = fit.act_of_state[fit.states], np.arange(len(fit.corpus))
-    draws = fit.draws.partitions.reshape(-1, len(rows))
+    draws = fit.draws.leading_partitions.reshape(-1, len(rows))
     shares = np.zeros((len(rows), fit.grouping.num_acts), np.float32)
     for draw in draws:
         shares[rows, majorities(draw, acts)[draw]] += 1 / len(draws)

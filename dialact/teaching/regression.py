@@ -7,7 +7,7 @@ Being linear, it can be solved among the examples alone, and then applied as one
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -42,7 +42,8 @@ def kernel(
     """
     dense, scattered = [], []
     for name, weight in weights.items():
-        left, right = np.float32(weight) * first[name], second[name]
+        left: Any = np.float32(weight) * first[name]
+        right: Any = second[name]
         if not sparse.issparse(left):
             dense.append((left, right))
             continue

@@ -42,9 +42,8 @@ class Tagger:
         The examples' places in dialogue order, and their places in `names`.
     """
 
-    def __init__(self, fit: FitView, only_taught: bool = False) -> None:
+    def __init__(self, fit: FitView) -> None:
         self.fit, self.lesson = fit, fit.problem.lesson
-        self._only_taught = only_taught or self.lesson.only_taught
         taught = self.lesson.rows
         self.rows = fit.corpus.in_input_order(np.arange(len(fit.corpus)))[taught]
         labels = np.array([self.lesson.labels[row] for row in taught.tolist()], object)
@@ -53,7 +52,7 @@ class Tagger:
         self.acts = fit.act_of_state[fit.states]
 
         given = fit.grouping.given
-        named = () if self._only_taught else given.values()
+        named = () if self.lesson.only_taught else given.values()
         self._columns = pd.Index([*self.names, *named], dtype=object).unique()
         self._named = self._columns.get_indexer(list(map(given.get, range(fit.grouping.num_acts))))
 
@@ -138,7 +137,7 @@ class Tagger:
         """Return each row's best column if it is a label that reaches it, and `Reach`'s doubt."""
         is_taught, has_examples = best < len(self.names), np.isin(acts, self.acts[self.rows])
         reaches, applies = self._reach.judge(profiles, best * is_taught, has_examples)
-        choices = np.where(self._only_taught | (is_taught & reaches), best, NO_LABEL)
+        choices = np.where(self.lesson.only_taught | (is_taught & reaches), best, NO_LABEL)
         return choices, applies if self._is_partial else np.ones_like(applies)
 
     def _accuracy(
@@ -176,7 +175,7 @@ class Tagger:
         choices, applies = self._choices(profiles, scores.argmax(axis=1), old_acts)
         by_act = self._by_act(acts, scores, applies * self._calibration.confidence(scores))
         probabilities = corpus.in_input_order(by_act) * new.familiarity
-        labels = corpus.in_input_order(by_act.argmax(axis=1).astype(np.int32))
+        labels = corpus.in_input_order(by_act[:, : len(self.names)].argmax(axis=1).astype(np.int32))
 
         # An act that the labels took whole is no longer there to fall back on.
         fallback = acts.of_discovered[discovered.labels]

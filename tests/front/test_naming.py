@@ -6,6 +6,7 @@ import pytest
 
 import dialact
 from dialact import InputError
+from dialact.evaluation.convergence.agreement import act_agreement
 from dialact.evaluation.metrics import scores
 from dialact.pipeline.grouping import Grouping
 
@@ -33,6 +34,14 @@ def test_names_follow_their_utterances_through_a_merge(demo_fit):
     np.testing.assert_array_equal(clusters == "one+two", np.isin(demo_fit.labels, [1, 2]))
     assert fit.num_acts == demo_fit.num_acts - 1
     assert demo_fit.names[0] == "0"
+
+
+def test_the_chains_are_compared_on_merged_acts_and_not_on_a_cut_of_that_size(demo_fit):
+    merged = demo_fit.merge(*range(1, demo_fit.num_acts))
+    labels = merged.act_of_state[merged.states]
+    expected = act_agreement(merged.data, merged.draws, 2, tuple(merged.encoder.views), labels)
+    assert merged.diagnosis.acts == expected != demo_fit.cut(2).diagnosis.acts
+    assert demo_fit.rename({0: "a"}).diagnosis.acts == demo_fit.diagnosis.acts
 
 
 def test_names_reach_predictions_saved_files_and_the_report(demo_corpus, demo_fit, tmp_path):

@@ -19,9 +19,7 @@ def test_only_that_sides_rows_have_acts_and_the_draws_are_of_both(customers, dem
     table = customers.assignments
     assert table["text"].tolist() == demo_fit.corpus.table["text"][is_customer].tolist()
     assert sum(act.size for act in customers.acts) == len(table)
-    np.testing.assert_array_equal(
-        customers.draws.partitions, demo_fit.draws.partitions[..., is_customer]
-    )
+    np.testing.assert_array_equal(customers.solution.draws.partitions, demo_fit.draws.partitions)
     assert customers.scores["ami"] > 0.6
 
 

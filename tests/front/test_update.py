@@ -44,7 +44,7 @@ def test_the_old_rows_acts_and_labels_stay(earlier, updated):
 def test_the_planted_act_is_new_and_the_other_rows_take_old_acts(earlier, updated, arrivals):
     later, is_planted = updated.labels[len(earlier.corpus) :], arrivals["act"] == "planted"
     assert np.mean(np.isin(later, updated.new_acts) == is_planted) > 0.99
-    assert np.mean((later == earlier.labels[: len(later)])[~is_planted]) > 0.85
+    assert np.mean((later == earlier.labels[: len(later)])[~is_planted]) > 0.9
     assert updated.rename({updated.names[-1]: "oath"}).new_acts == updated.new_acts
 
 
@@ -68,3 +68,9 @@ def test_an_export_that_overlaps_adds_only_what_is_new():
     pd.testing.assert_frame_equal(corpus.table.iloc[:16], fit.corpus.table)
     with pytest.raises(InputError, match="nothing to add"):
         fit.update(fit.corpus.table.assign(dialogue=lambda rows: "x" + rows["dialogue"]))
+
+
+def test_a_fit_of_counts_is_updated_with_counts():
+    counts = np.kron(np.eye(2, dtype=int), np.full((20, 2), 3))
+    fit = dialact.fit(counts, "kmeans", num_clusters=2)
+    np.testing.assert_array_equal(fit.update(counts[15:25]).labels[40:], fit.labels[15:25])
