@@ -16,7 +16,7 @@ from dialact.features.tokenise import tokenise
 from dialact.features.tokens import Tokens, number, offsets_of
 from dialact.models.data import Dialogues
 
-NUM_WORDS = 10
+NUM_WORDS, NUM_COMMONEST = 10, 20
 
 SAMPLE_SIZE, MIN_QUOTA = 40_000, 1000
 """About how many utterances are read in all, and the fewest from a group that has as many."""
@@ -88,6 +88,15 @@ class Sample:
         sets = self.tokens.distinct()
         shape = (len(sets), max(len(sets.words), 1))
         return sparse.csr_array((np.ones(len(sets.ids)), sets.ids, sets.offsets), shape)
+
+    @cached_property
+    def commonest(self) -> dict[int, int]:
+        """The few words that are used most, each with its count."""
+        counts = self.tokens.frequencies
+        return {
+            word: counts[word]
+            for word in np.argsort(-counts, kind="stable")[:NUM_COMMONEST].tolist()
+        }
 
     def members(self, group: int) -> Int[np.ndarray, " member"]:
         """Return the places of a group's utterances in the sample."""

@@ -89,16 +89,22 @@ def key_phrases(sample: Sample, act: int, words: Sequence[str]) -> list[str]:
     tokens = sample.tokens.take(sample.members(act))
     codes = {tokens.words[code]: code for code in np.unique(tokens.ids).tolist()}
     phrases: list[list[str]] = []
+    opening = tokens.positions == 0
     for word in filter(_WORD.search, words):
         places = np.flatnonzero(tokens.ids == codes[word])
         if phrases and len(places) < PHRASE_SHARE * len(tokens):
             continue
         phrase = _grown(tokens, places)
+        # A word that all acts use says little alone, unless it is how the utterances begin.
+        is_everywhere = len(places) < MOST * sample.commonest.get(codes[word], 0)
+        if len(phrase) == 1 and is_everywhere and opening[places].mean() < 0.5:
+            continue
         if not phrases or (len(phrases) == 1 and set(phrases[0]) < set(phrase)):
             phrases = [phrase]
         elif set(phrases[0]).isdisjoint(phrase):
             phrases.append(phrase)
             break
+    phrases = phrases or [[word] for word in filter(_WORD.search, words)][:1]
     spelled = [_SPACE_WITHIN_SCRIPT.sub("", " ".join(phrase)) for phrase in phrases]
     both = ", ".join(spelled)
     return spelled if plain(both, MAX_CELLS) == both else [plain(spelled[0], MAX_CELLS)]

@@ -8,6 +8,7 @@ import argparse
 import dialact
 from dialact.commands.flags import options
 from dialact.files import write_text
+from dialact.models.errors import InputError
 from dialact.outputs import check_output
 from dialact.terminal import plain
 
@@ -29,6 +30,8 @@ def run(args: argparse.Namespace) -> None:
     """Write the page."""
     from dialact.report import render
 
+    if not args.output.lower().endswith((".html", ".htm")):
+        raise InputError(f"The report is a web page, so {args.output} must end in .html.")
     check_output(args.output, overwrite=args.overwrite)
     write_text(render(dialact.load(args.directory), text=args.text), args.output)
     print(f"Saved. Open {plain(args.output)}")

@@ -133,16 +133,17 @@ def _column(corpus: Corpus, by: By) -> tuple[str, pd.Series]:
         names_dialogues = by.index.name == "dialogue" or by.index.inferred_type == "string"
         if names_dialogues and not is_by_row:
             return str(by.name or UNNAMED), by_dialogue(corpus, by.to_dict())
+        index = row_index(corpus)
+        if index.is_unique and index.isin(by.index).all():
+            by = by.reindex(index)
     if np.ndim(by) != 1 or len(by) != len(corpus):
         raise InputError(
-            f"Compare by a column's name, by {{dialogue: group}}, or by one value for each of the "
+            "Compare by a column's name, by {dialogue: group}, or by one value for each of the "
             f"{len(corpus):,} rows."
         )
-    column, index = pd.Series(by), row_index(corpus)
-    if isinstance(by, pd.Series) and not by.index.equals(index):
-        if not (by.index.is_unique and index.is_unique and by.index.isin(index).all()):
-            raise InputError("The groups' index is not that of the fit's assignments.")
-        column = by.reindex(index)
+    column = pd.Series(by)
+    if not any(map(column.index.equals, (row_index(corpus), corpus.table.index))):
+        raise InputError("The groups' index is not that of the fit's assignments.")
     return str(column.name or UNNAMED), column
 
 

@@ -62,10 +62,15 @@ class _Panel:
 def draw_numbers(fit: FitView) -> Drawing:
     """Draw how often each number of clusters was drawn, under its prior where there is one."""
     diagnosis, model = fit.diagnosis, fit.model
-    counts = fit.draws.trace["num_clusters"][:, fit.draws.num_warmup :]
+    counts = fit.draws.sampled("num_clusters")
     title = "In the draws, which are not a posterior"
-    if diagnosis.interval:
+    if interval := diagnosis.interval:
         title = "After reading the corpus, with the interval shaded"
+    elif diagnosis.approximate:
+        title, interval = (
+            "Pooled, with the approximate interval shaded",
+            diagnosis.approximate.interval,
+        )
     histograms = [(title, counts, MAX_BINS)]
     passes = min(PRIOR_UTTERANCES // len(fit.corpus), MAX_PASSES)
     if passes >= MIN_PASSES and model is not None and (model.exact or not model.sequential):
@@ -81,7 +86,7 @@ def draw_numbers(fit: FitView) -> Drawing:
         shares = np.array([np.histogram(chain, edges, density=True)[0] for chain in values])
         tops = np.cumsum(shares, axis=0) / len(values)
         panel = _Panel(drawing, TITLE + row * (height + TITLE), height, across, (0, tops.max()))
-        if values is counts and (interval := diagnosis.interval):
+        if values is counts and interval:
             panel.bar(interval[0] - 0.5, interval[1] + 0.5, *panel.up, WASH)
         for chain, at in np.argwhere(shares)[::-1].tolist():
             colour = chain_colour(chain) if values is counts else RULE
@@ -92,21 +97,23 @@ def draw_numbers(fit: FitView) -> Drawing:
 
 
 def draw_traces(fit: FitView) -> Drawing:
-    """Draw the main traces. The first half of the shaded warm-up may run off the scale."""
+    """Draw the main traces. Only the first panel's scale has room for the chains' starts."""
     draws, diagnosis, height = fit.draws, fit.diagnosis, 0.85
     names = ["num_clusters", "num_clusters_95", "log_joint"]
     drawing = Drawing("Each chain, sweep by sweep", len(names) * (height + TITLE) + FOOT)
     for row, name in enumerate(names):
         trace = draws.trace[name][:MAX_CHAINS]
-        settled = trace[:, draws.num_warmup // 2 :]
+        settled = trace[:, 3 * draws.num_warmup // 4 if row else 0 :]
         settled = settled[np.isfinite(settled)] if np.isfinite(settled).any() else np.zeros(1)
-        margin = max(0.1 * np.ptp(settled), 1.5)
-        up, length = (settled.min() - margin, settled.max() + margin), trace.shape[1]
+        margin, length = max(0.1 * np.ptp(settled), 1.5), trace.shape[1]
+        up = (settled.min() - margin if row else 0, settled.max() + margin)
         panel = _Panel(drawing, TITLE + row * (height + TITLE), height, (0.5, length + 0.5), up)
         panel.bar(0.5, draws.num_warmup + 0.5, *up, WASH)
-        sweeps = np.arange(0, length, -(-length // MAX_POINTS))
+        sweeps = np.union1d(range(0, length, -(-length // MAX_POINTS)), range(min(length, 5)))
         for chain, values in enumerate(trace[:, sweeps]):
-            inside = np.flatnonzero((values >= up[0]) & (values <= up[1]))
+            # A line begins where it enters the scale for good.
+            outside = np.flatnonzero(~((values >= up[0]) & (values <= up[1])))
+            inside = slice(outside.max(initial=-1) + 1, None)
             points = np.column_stack([panel.x(sweeps[inside] + 1), panel.y(values[inside])])
             drawing.add(Line(points, chain_colour(chain), 1, 0.85))
         rhat = diagnosis.quantities[name].rhat

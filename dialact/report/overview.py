@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from dialact.pipeline.summary import counted
 from dialact.pipeline.view import FitView
 from dialact.plots.style import percent
 from dialact.report.transcripts import DOUBTFUL
@@ -30,10 +31,14 @@ _FAULTS = {
 }
 
 _GROUPINGS = {
-    "reproducible": "so the {noun}s are reproducible",
-    "outline": "so the large {noun}s hold, and their edges may shift",
-    "diffuse": "so many utterances could go either way",
-    "unstable": "so this is one reading of several",
+    "reproducible": "Separate runs put {matched:.0%} of the utterances in the same {noun}, so the "
+    "{noun}s are reproducible.",
+    "outline": "Separate runs put {matched:.0%} of the utterances in the same {noun}, so the large "
+    "{noun}s hold, and their edges may shift.",
+    # One large group makes the matched share high by chance, so these do not quote it.
+    "diffuse": "The corpus leaves the grouping open: many utterances could go either way.",
+    "unstable": "Separate runs give different groupings, so this is one reading of several.",
+    None: "This is a single run, so nothing shows that another would find the same {noun}s.",
 }
 
 
@@ -82,11 +87,15 @@ def other_levels(fit: FitView) -> list[int]:
 
 def _grouping(fit: FitView, noun: str) -> str:
     diagnosis = fit.diagnosis
-    if diagnosis.grouping is None:
-        return f"This is a single run, so nothing shows that another would find the same {noun}s."
     matched = (diagnosis.acts or diagnosis.agreement).matched_across
-    meaning = _GROUPINGS[diagnosis.grouping].format(noun=noun)
-    return f"Separate runs put {matched:.0%} of the utterances in the same {noun}, {meaning}."
+    sentence = _GROUPINGS[diagnosis.grouping].format(noun=noun, matched=matched)
+    if lagging := len(diagnosis.lagging):
+        sentence += f" The result leaves out {counted(lagging, 'run')} that got stuck."
+    if diagnosis.trust == "poor" and diagnosis.spread == "far":
+        sentence += (
+            " The runs are far apart on how much detail there is, so a longer fit may differ."
+        )
+    return sentence
 
 
 def _doubt(fit: FitView, noun: str) -> list[str]:
@@ -105,6 +114,11 @@ def _number(fit: FitView, noun: str) -> str:
         return "Their number was given, not found."
     if run == "approximation":
         return "Their number comes from a quick approximation, which cannot say how sure it is."
+    if diagnosis.approximate:
+        low, high = diagnosis.approximate.interval
+        return (
+            f"Their number is probably from {low:,} to {high:,}, though that range is approximate."
+        )
     low, high = diagnosis.interval or diagnosis.span
     if low == high:
         return "Their number never varied."

@@ -22,7 +22,7 @@ def unpacked(fit):
 
 
 @pytest.mark.parametrize(
-    "status", ["converged", "stuck", "too_short", "variational", "runaway", "given"]
+    "status", ["converged", "approximate", "stuck", "too_short", "variational", "runaway", "given"]
 )
 def test_the_first_screen_is_plain_and_the_evidence_follows(status):
     fit = fit_with_status(status)
@@ -39,6 +39,14 @@ def test_only_a_sampler_has_the_words_of_one(status):
         "(?i)chain|warm-up|sampler|log joint|sweep|–", words_of(render(fit_with_status(status)))
     )
     assert bool(found) == (status == "converged")
+
+
+def test_an_approximate_interval_is_shown_as_one():
+    fit = fit_with_status("approximate")
+    low, high = fit.diagnosis.approximate.interval
+    words = words_of(render(fit))
+    assert f"from {low} to {high}, though that range is approximate" in words
+    assert "with the approximate interval shaded" in words
 
 
 def test_a_taught_report_leads_with_the_labels_and_their_accuracy(demo_fit):
@@ -88,6 +96,7 @@ def test_the_command_writes_a_copy_to_share(command, tmp_path):
     assert command("report", tmp_path / "fit", "-o", tmp_path / "a.html", "--no-text")[0] == 0
     assert "Zoltan" not in (tmp_path / "a.html").read_text("utf-8")
     assert "exists" in command("report", tmp_path / "fit", "-o", tmp_path / "a.html")[2]
+    assert "must end in .html" in command("report", tmp_path / "fit", "-o", "talk.csv")[2]
 
 
 def test_the_same_fit_gives_the_same_page():

@@ -263,7 +263,7 @@ def test_the_command_writes_a_page_and_tables_for_groups_from_another_table(
     status, _, error = command(
         "contrast", folder, *flags, "-o", folder / "report.html", "--overwrite"
     )
-    assert (status, "part of the saved fit" in error) == (2, True)
+    assert (status, "saved fit" in error) == (2, True)
 
 
 def test_an_audit_can_begin_in_a_spreadsheet_and_go_on_in_the_terminal(
