@@ -18,7 +18,8 @@ import numpy as np
 from dialact.features import Features, learn_encoder
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.truncated import mean_field
-from dialact.inference.truncated.ascent import Ascent, starting_factors
+from dialact.inference.truncated.ascent import Ascent
+from dialact.inference.truncated.start import Start, starting_factors
 from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.models.catalogue import MODELS
 from dialact.readers import read
@@ -56,11 +57,12 @@ def time_ours(data, num_states, repeats):
     rng, model = np.random.default_rng(0), MODELS["hdp-hmm"]
     blocked, collapsed = BlockedGibbs(model, data, num_states), CollapsedGibbs(model, data)
     target = blocked.target
-    ascent = Ascent(target, starting_factors(rng, target, 0), 20)
+    start = Start(data, rng.integers(num_states, size=data.num_utterances), {})
+    ascent = Ascent(target, starting_factors(target, start), 20)
     ascent.settle(0, 20)
     q = ascent.q
     labels = target.sharded.sample(rng, mean_field.expected_log_parameters(target, q))
-    shared = {"labels": labels, **q.hyper._asdict()}
+    shared = {"labels": labels, **q.hyper.traces()}
     weights = np.append(np.exp(q.log_weights), 0.01)
     ours = {
         "vi": seconds(lambda q: mean_field.iterate(target, q), lambda: q, repeats),

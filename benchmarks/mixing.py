@@ -31,9 +31,9 @@ from dialact.evaluation.convergence.diagnostics import MIN_DRAWS, assess
 from dialact.evaluation.convergence.verdict import MAX_RHAT
 from dialact.features import Features, learn_encoder
 from dialact.inference.collapsed import CollapsedGibbs
+from dialact.inference.decoding import parameters_of
 from dialact.inference.driver import run_chains
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
-from dialact.inference.truncated.svi import parameters_of
 from dialact.inference.truncated.target import TruncatedModel
 from dialact.models import programs
 from dialact.pipeline.settings import Settings, default_features
@@ -46,9 +46,8 @@ NUM_WARMUP = 150
 
 def collapsed(settings, data, split_merge):
     """Return the draws of the number of clusters, how many were made in all, and the seconds."""
-    kernel = CollapsedGibbs(
-        settings.build_model(data.num_utterances), data, split_merge=split_merge
-    )
+    model, annealing = settings.build_model(data.num_utterances), settings.sweeps // 3
+    kernel = CollapsedGibbs(model, data, split_merge, annealing=annealing)
     run = partial(run_chains, kernel, num_chains=settings.chains, seed=settings.seed)
     run(num_sweeps=10)
     began = time.process_time()
@@ -73,7 +72,7 @@ def stock(settings, data, sampler, args):
     def num_clusters(state):
         if not marginal:
             return len(np.unique(state.z["clusters"]))
-        parameters = parameters_of(target, jax.device_get(constrain(state.z)))
+        parameters = parameters_of(data, jax.device_get(constrain(state.z)))
         return len(np.unique(target.sharded.sample(rng, parameters)))
 
     counts, seconds, num_warmup = [], 0.0, 0
@@ -142,6 +141,7 @@ def main():
         for name in args.models:
             settings = Settings.checked(name, "gibbs", None, None, args.seed, None, {})
             _, data = learn_encoder(corpus, Features(**default_features(name)))
+            settings = settings.for_corpus(data.num_utterances)
             runs = {
                 "collapsed": partial(collapsed, split_merge=True),
                 "collapsed, no split-merge": partial(collapsed, split_merge=False),

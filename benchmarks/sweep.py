@@ -55,12 +55,12 @@ def reseating(data, name, clusters):
     state = kernel.init(rng, 0)
     for number in range(SHORT):
         state, _ = kernel.step(rng, state, number)
-    tables, prior, times = state.tables, kernel._prior(state.hyper), []
+    times = []
     for _ in range(40):
         start = time.perf_counter()
-        tables = kernel._reseat(rng, tables, prior)
+        state, _ = kernel.reseat(rng, state)
         times.append(time.perf_counter() - start)
-    return np.median(times), int(tables.num_clusters), tables.capacity
+    return np.median(times), int(state.partition.num_clusters), state.partition.capacity
 
 
 def command_line(corpus, name, clusters, folder):

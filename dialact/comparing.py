@@ -2,16 +2,18 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from dialact import files, terminal
+from dialact.evaluation.checks.folds import assign_folds
 from dialact.evaluation.experiments import sufficiency
-from dialact.evaluation.experiments.truncation import Row, compare_methods, hold_out
+from dialact.evaluation.experiments.truncation import Effort, Row, compare_methods
 from dialact.features import Features
+from dialact.inference.catalogue import METHODS
 from dialact.inference.running.executors import ExecutorLike, check_executor
 from dialact.models.catalogue import MODELS
 from dialact.models.errors import InputError
@@ -25,20 +27,23 @@ from dialact.tables import write_table
 if TYPE_CHECKING:
     from dialact.plots.canvas import Plot
 
+CHAINS, BLOCKED_SWEEPS = 2, 100
+"""The defaults for each fold."""
+
 FILES = ("comparison.csv", "comparison.png", "comparison.json")
 
+_NAMING = {"method": ("method", "{}"), "truncation": ("level", "{}")}
 _PRINTED = {
-    "method": ("method", "{}"),
-    "truncation": ("level", "{}"),
     "clusters": ("clusters", "{:.1f}"),
     "clusters_99": ("99%", "{:.1f}"),
     "rhat": ("R-hat", "{:.2f}"),
     "last_stick": ("last stick", "{:.1e}"),
     "held_out": ("held out", "{:.3f}"),
+    "held_out_gap": ("gap", "{:+.3f}"),
+    "single_gap": ("single", "{:+.3f}"),
     "agreement": ("agreement", "{:.2f}"),
     "ami": ("AMI", "{:.3f}"),
     "pairwise_f": ("F", "{:.3f}"),
-    "seconds": ("seconds", "{:.1f}"),
 }
 
 
@@ -48,28 +53,31 @@ class Comparison:
 
     rows: tuple[Row, ...]
     settings: Settings
-    num_fitted: int
-    num_held_out: int
+    num_dialogues: int
+    num_folds: int
 
     @property
     def table(self) -> pd.DataFrame:
         """A row for each method and level, with the fields of `Row` and its scores.
 
         ``held_out_gap`` is the gain over collapsed Gibbs, with standard error ``held_out_error``.
+        ``single_gap`` and ``single_error`` are the same for single partitions.
         """
         records = []
         for row in self.rows:
-            record = {name: x for name, x in vars(row).items() if name != "held_out_by_dialogue"}
-            gap, error = sufficiency.held_out_gap(row, self.rows[0])
-            scores = record.pop("scores")
-            records.append(record | {"held_out_gap": gap, "held_out_error": error} | scores)
+            record = {name: x for name, x in vars(row).items() if "by_dialogue" not in name}
+            for kind in ("held_out", "single"):
+                gap, error = sufficiency.held_out_gap(row, self.rows[0], single=kind == "single")
+                record |= {f"{kind}_gap": gap, f"{kind}_error": error}
+            named = record.pop("hyperparameters") | record.pop("scores")
+            records.append(record | named)
         return pd.DataFrame(records).astype({"truncation": "Int64"})
 
     @property
     def sufficient(self) -> dict[str, int | None]:
-        """The level at which truncation stops mattering for each method, or None if all bind."""
+        """The level at which truncation stops mattering, by method. `findings` explains a None."""
         grouped = sufficiency.by_method(self.rows)
-        return {method: sufficiency.sufficient_level(rows) for method, rows in grouped.items()}
+        return {method: sufficiency.sufficiency(rows).level for method, rows in grouped.items()}
 
     @property
     def alarms(self) -> list[str]:
@@ -96,7 +104,7 @@ class Comparison:
     def save(self, directory: files.PathLike, *, overwrite: bool = False) -> None:
         """Write ``comparison.csv``, ``comparison.png`` and ``comparison.json`` in a folder."""
         settings = ("model", "chains", "sweeps", "seed", "hyperparameters")
-        results = ("num_fitted", "num_held_out", "sufficient", "alarms", "findings")
+        results = ("num_dialogues", "num_folds", "sufficient", "alarms", "findings")
         content = {name: getattr(self.settings, name) for name in settings}
         content |= {name: getattr(self, name) for name in results}
         with replacing_together(directory, FILES) as aside:
@@ -107,24 +115,29 @@ class Comparison:
             files.write_json(content, summary)
 
     def __repr__(self) -> str:
-        table = self.table
-        shown = {name: style for name, style in _PRINTED.items() if name in table}
-        lines = [[title for title, _ in shown.values()] + [""]]
-        for row in table.to_dict("records"):
-            cells = [
-                "" if pd.isna(row[name]) else shown[name][1].format(row[name]) for name in shown
-            ]
-            if row["chains_disagree"] and pd.isna(row["rhat"]):
-                cells[list(shown).index("rhat")] = "stuck"
-            lines.append([*cells, "BINDS" if row["binds"] else ""])
         heading = (
-            f"{self.settings.model}, fitted to {self.num_fitted:,} dialogues. 'Held out' is the "
-            f"log predictive a token of {self.num_held_out:,} more, and 'agreement' is the "
-            "adjusted Rand index with the draws of collapsed Gibbs."
+            f"{self.settings.model}, on {self.num_dialogues:,} dialogues in {self.num_folds} "
+            "folds. 'Held out' is the log predictive a token, 'gap' its lead over collapsed Gibbs, "
+            "and 'single' the same for single partitions. 'Agreement' is the adjusted Rand index "
+            "with the draws of collapsed Gibbs."
         )
+        fitted = {name: (name.replace("_", " "), "{:.3g}") for name in self.rows[0].hyperparameters}
+        fitted |= {"bound": ("bound", "{:,.0f}"), "seconds": ("seconds", "{:.1f}")}
         sentences = [f"ALARM: {alarm}" for alarm in self.alarms] + self.findings
         paragraphs = [textwrap.fill(sentence, 96) for sentence in (heading, *sentences)]
-        return "\n\n".join([paragraphs[0], terminal.table(lines), *paragraphs[1:]])
+        tables = [self._printed(_NAMING | columns) for columns in (_PRINTED, fitted)]
+        return "\n\n".join([paragraphs[0], *tables, *paragraphs[1:]])
+
+    def _printed(self, columns: dict[str, tuple[str, str]]) -> str:
+        table = self.table
+        shown = {name: style for name, style in columns.items() if name in table}
+        lines = [[title for title, _ in shown.values()] + [""]]
+        for row in table.to_dict("records"):
+            cells = {n: "" if pd.isna(row[n]) else shown[n][1].format(row[n]) for n in shown}
+            if row["chains_disagree"] and cells.get("rhat") == "":
+                cells["rhat"] = "stuck"
+            lines.append([*cells.values(), "BINDS" if row["binds"] else ""])
+        return terminal.table(lines)
 
 
 def compare(
@@ -153,9 +166,10 @@ def compare(
     truncations
         The levels to try.
     held_out
-        The share of the dialogues that no method sees, and that each then predicts.
+        The share of the dialogues that is held out at a time, which sets the number of folds.
     chains, sweeps
-        For both samplers. Variational inference makes `chains` restarts, each to convergence.
+        For both samplers in each fold. Variational inference makes `chains` restarts. By default
+        there are two, and collapsed Gibbs runs for half as long as in `dialact.fit`.
     features, seed, dialogue_lengths, executor, progress, **options
         As in `dialact.fit`.
     """
@@ -166,7 +180,10 @@ def compare(
     if len(truncations) == 0:
         raise InputError("Give at least one truncation level.")
     truncations = [whole_number("truncation", level, 2, MAX_STICKS) for level in truncations]
+    if not 0 < held_out < 1:
+        raise InputError(f"The held-out share must be above 0 and below 1, not {held_out}.")
     check_executor(executor)
+    chains = CHAINS if chains is None else chains
     hyperparameters, features, read_options = sort_options(compare, data, model, features, options)
     settings = Settings.checked(model, "blocked", chains, sweeps, seed, None, hyperparameters)
     problem = pose(
@@ -178,18 +195,20 @@ def compare(
         read_options=read_options,
     )
     assert problem.model is not None
-    settings = settings.for_corpus(problem.data.num_utterances)
-    corpus, unseen = problem.corpus, hold_out(problem.data, held_out, settings.seed)
+    corpus, default = problem.corpus, METHODS["gibbs"].sweeps(problem.model, len(problem.corpus))
+    folds = assign_folds(problem.data, max(2, round(1 / held_out)), settings.seed)
+    effort = Effort(
+        settings.chains, sweeps or default // 2, sweeps or BLOCKED_SWEEPS, settings.seed
+    )
     rows = compare_methods(
         problem.model,
         problem.data,
-        unseen,
+        folds,
         truncations,
+        effort,
         reference=None if corpus.reference is None else corpus.in_dialogue_order(corpus.reference),
-        num_chains=settings.chains,
-        num_sweeps=settings.sweeps,
-        seed=settings.seed,
         executor=executor,
         progress=progress,
     )
-    return Comparison(tuple(rows), settings, int((~unseen).sum()), int(unseen.sum()))
+    settings = replace(settings, sweeps=effort.collapsed_sweeps)
+    return Comparison(tuple(rows), settings, len(folds), int(folds.max()) + 1)

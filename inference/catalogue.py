@@ -84,10 +84,15 @@ def _collapsed_annealing(job: Job) -> int:
     return annealing_sweeps(job.sweeps, default) if job.model.exact else 0
 
 
+def _start_sweeps(job: Job, share: float) -> int:
+    """Return how long a truncated method's start is: a share of collapsed Gibbs's default."""
+    return round(share * _collapsed_sweeps(job.model, job.data.num_utterances))
+
+
 def _blocked(job: Job) -> Kernel[Any]:
     from dialact.inference.truncated.blocked import BlockedGibbs
 
-    return BlockedGibbs(job.model, job.data, job.truncation)
+    return BlockedGibbs(job.model, job.data, job.truncation, _start_sweeps(job, 0.6))
 
 
 def _coordinate_ascent(job: Job) -> tuple[Draws, dict[str, Any]]:
@@ -100,6 +105,7 @@ def _coordinate_ascent(job: Job) -> tuple[Draws, dict[str, Any]]:
         seed=job.seed,
         num_restarts=job.chains,
         max_iterations=job.sweeps,
+        starts=_start_sweeps(job, 0.15),
         executor=job.executor,
         progress=job.progress,
     )
@@ -110,8 +116,15 @@ def _coordinate_ascent(job: Job) -> tuple[Draws, dict[str, Any]]:
 def _stochastic(job: Job) -> tuple[Draws, dict[str, Any]]:
     from dialact.inference.truncated.svi import fit_svi
 
-    model, data, level = job.model, job.data, job.truncation
-    fitted = fit_svi(model, data, level, seed=job.seed, num_steps=job.sweeps, progress=job.progress)
+    fitted = fit_svi(
+        job.model,
+        job.data,
+        job.truncation,
+        seed=job.seed,
+        num_steps=job.sweeps,
+        start_sweeps=_start_sweeps(job, 0.15),
+        progress=job.progress,
+    )
     return fitted.draws, {"losses": fitted.losses}
 
 

@@ -23,7 +23,15 @@ from dialact.models.priors.hierarchical import Franchise, HierarchicalProcess
 from dialact.models.sequences import MarkovChain, Words
 from dialact.models.sites import hyperparameter, log_dirichlet, word_distributions
 
-__all__ = ["dpmm", "emit_words", "hdp_hmm", "log_dirichlet", "mixture", "word_distributions"]
+__all__ = [
+    "dpmm",
+    "emit_words",
+    "hdp_hmm",
+    "log_dirichlet",
+    "mixture",
+    "stick_breaking",
+    "word_distributions",
+]
 
 
 def mixture(
@@ -53,7 +61,7 @@ def mixture(
         With `marginal`, estimate the likelihood from a random batch of this many utterances.
     """
     _check(data, truncation, observed, marginal, batch_size)
-    log_weights = _log_weights(model, truncation)
+    log_weights = stick_breaking(model, truncation)
     log_words = word_distributions(data, model, truncation)
 
     if marginal:
@@ -81,7 +89,7 @@ def hdp_hmm(
 ) -> None:
     """Declare a sticky HDP-HMM of bags of words. The parameters are those of `mixture`."""
     _check(data, truncation, observed, marginal, batch_size)
-    weights = jnp.exp(_log_weights(model, truncation))
+    weights = jnp.exp(stick_breaking(model, truncation))
     if not isinstance(model, HierarchicalProcess):
         raise InputError("This model has no transitions. Its program is `mixture`.")
     alpha = hyperparameter(model, "transition_concentration")
@@ -101,7 +109,8 @@ def hdp_hmm(
         emit_words(data, model, log_words, numpyro.sample("clusters", chain), observed)
 
 
-def _log_weights(model: Model, truncation: int) -> Float[Array, " cluster"]:
+def stick_breaking(model: Model, truncation: int) -> Float[Array, " cluster"]:
+    """Draw the model's log-weights, as the site ``log_weights``."""
     if not isinstance(model, ExactModel):
         raise InputError("The paper's rules have no joint distribution. Use dpmm, hdp-hmm or acts.")
     return jnp.asarray(numpyro.deterministic("log_weights", model.sample_log_weights(truncation)))

@@ -1,7 +1,7 @@
 """Compare collapsed Gibbs with blocked Gibbs and variational truncation.
 
-Every method fits the same dialogues and predicts the rest. The folder gets comparison.csv,
-comparison.png and comparison.json.
+Every method fits the same folds of dialogues and predicts the rest. The folder gets
+comparison.csv, comparison.png and comparison.json.
 """
 
 import argparse
@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     models = [name for name, model in MODELS.items() if model.has_sticks]
     add("--model", choices=models, default="hdp-hmm", help="default: hdp-hmm")
     add("--truncations", type=int, nargs="+", metavar="N", help="default: 8 16 32 64 128")
-    add("--held-out", type=float, metavar="SHARE", help="of the dialogues (default: 0.2)")
-    add("--chains", type=int, metavar="N", help="and restarts of vi (default: 4)")
+    add("--held-out", type=float, metavar="SHARE", help="of the dialogues in a fold (default: 0.2)")
+    add("--chains", type=int, metavar="N", help="and restarts of vi, in each fold (default: 2)")
     add("--sweeps", type=int, metavar="N", help="default: each sampler's own")
     add("--seed", type=int, metavar="N", help="default: 0")
     add_input_arguments(parser)

@@ -1,42 +1,40 @@
 """Collapsed Gibbs against blocked Gibbs and variational inference at several truncations."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
-from scipy.special import logsumexp
+from jaxtyping import Float, Int
 from sklearn.metrics import adjusted_rand_score
 
-from dialact.evaluation.checks.pointwise import hyperparameters_at
+from dialact.evaluation.checks.folds import by_dialogue, predictive, spread
 from dialact.evaluation.convergence.diagnostics import assess
 from dialact.evaluation.convergence.verdict import MAX_RHAT
 from dialact.evaluation.metrics import MISSING, scores
 from dialact.evaluation.partitions import summarise
+from dialact.inference.annealing import annealing_sweeps
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.draws import Draws
 from dialact.inference.driver import run_chains
-from dialact.inference.kernel import Kernel
-from dialact.inference.predict import log_predictives
 from dialact.inference.running.executors import ExecutorLike, run_jobs
 from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.inference.truncated.level import truncation_binds
+from dialact.inference.truncated.start import find_start
 from dialact.inference.truncated.variational import fit_variational
-from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
-from dialact.models.errors import InputError
+from dialact.models.model import Model
 
 TRUNCATED_METHODS = ("blocked", "vi")
 
-NUM_PARTITIONS = 8
-"""How many of a method's partitions enter its held-out score and its agreement."""
+_START_SHARE = 0.75
+"""The truncated methods' starts run as far as the middle of collapsed Gibbs's draws."""
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One method at one level. Collapsed Gibbs, ``gibbs``, has no level and no last stick.
+    """One method at one level, as a mean over the folds. Collapsed Gibbs, ``gibbs``, has no level.
 
     Attributes
     ----------
@@ -47,18 +45,22 @@ class Row:
     rhat, chains_disagree
         For the number of clusters. R-hat is None where it is undefined, as for ``vi``.
     last_stick, binds
-        The mean weight of the last stick, and whether the truncation caps the answer.
+        The mean weight of the last stick, and whether the truncation caps the answer in any fold.
     held_out
-        The log predictive of the held-out dialogues, in nats a token.
-    held_out_by_dialogue
-        Each dialogue's part of that.
+        The log predictive of every dialogue from the folds without it, in nats a token.
+    held_out_by_dialogue, single_by_dialogue
+        Each dialogue's part of that, and the same for single partitions.
     agreement
         The mean adjusted Rand index between this method's partitions and those of collapsed
         Gibbs. In its own row they come from different chains, which sets the scale.
     scores
         Of the summary partition against the reference labels, if there are any.
     seconds
-        On the clock, for all chains or restarts in turn, after a short run that compiles.
+        On the clock, for one fold's chains or restarts in turn, with their starts.
+    bound
+        The best evidence lower bound of ``vi``.
+    hyperparameters
+        The mean of each inferred hyperparameter.
     """
 
     method: str
@@ -73,148 +75,161 @@ class Row:
     binds: bool
     held_out: float
     held_out_by_dialogue: Float[np.ndarray, " dialogue"]
+    single_by_dialogue: Float[np.ndarray, " dialogue"]
     agreement: float | None
     scores: dict[str, float]
     seconds: float
+    bound: float | None
+    hyperparameters: dict[str, float]
+
+
+class Effort(NamedTuple):
+    """How much each fold gets. Variational inference makes as many restarts as there are chains."""
+
+    chains: int
+    collapsed_sweeps: int
+    blocked_sweeps: int
+    seed: int = 0
 
 
 class _Task(NamedTuple):
     model: Model
-    train: Dialogues
-    test: Dialogues
+    data: Dialogues
+    folds: Int[np.ndarray, " dialogue"]
+    levels: list[int]
     reference: Int[np.ndarray, " utterance"] | None
-    num_chains: int
-    num_sweeps: int
-    seed: int
-
-
-class _Picks(NamedTuple):
-    chains: Int[np.ndarray, " pick"]
-    partitions: Int[np.ndarray, "pick utterance"]
-
-
-def hold_out(data: Dialogues, share: float, seed: int) -> Bool[np.ndarray, " dialogue"]:
-    """Choose whole dialogues at random: at least one, and never all."""
-    size = data.num_dialogues
-    if not 0 < share < 1:
-        raise InputError(f"The held-out share must be above 0 and below 1, not {share}.")
-    if size < 2:
-        raise InputError("A comparison holds out whole dialogues, so it needs at least two.")
-    held_out = min(max(round(share * size), 1), size - 1)
-    return data.choose(held_out, seed)
+    effort: Effort
 
 
 def compare_methods(
     model: Model,
     data: Dialogues,
-    held_out: Bool[np.ndarray, " dialogue"],
+    folds: Int[np.ndarray, " dialogue"],
     truncations: Sequence[int],
+    effort: Effort,
     *,
     reference: Int[np.ndarray, " utterance"] | None = None,
-    num_chains: int,
-    num_sweeps: int,
-    seed: int = 0,
     executor: ExecutorLike = None,
     progress: bool = False,
 ) -> list[Row]:
-    """Fit the dialogues that are not `held_out` by every method and level, one job for each.
+    """Fit the dialogues outside each fold by every method and level, with one job for each fold.
 
-    Variational inference makes `num_chains` restarts. `reference` is used for scoring alone.
+    `reference` is used for scoring alone.
     """
-    train, test = data.select(~held_out), data.select(held_out)
-    if len(test.tokens) == 0:
-        raise InputError("The held-out dialogues have no words to predict. Hold out more of them.")
-    if reference is not None:
-        reference = reference[~held_out[data.dialogue_ids]]
-        reference = reference if np.any(reference != MISSING) else None
-    task = _Task(model, train, test, reference, num_chains, num_sweeps, seed)
-    levels = sorted(set(truncations))
-    jobs: list[tuple[str, int | None]] = [("gibbs", None)]
-    jobs += [(method, level) for method in TRUNCATED_METHODS for level in levels]
-    title = "Comparing" if progress else None
-    done = dict(run_jobs(_run, task, jobs, executor=executor, progress=title))
-    return [
-        replace(row, agreement=_agreement(picks, done[0][1]))
-        for row, picks in (done[index] for index in range(len(jobs)))
-    ]
+    task = _Task(model, data, folds, sorted(set(truncations)), reference, effort)
+    jobs, title = np.unique(folds).tolist(), "Comparing" if progress else None
+    done = dict(run_jobs(_fit_fold, task, jobs, executor=executor, progress=title))
+    return [_pooled(rows, folds) for rows in zip(*map(done.get, jobs), strict=True)]
 
 
-def held_out_log_predictive(
-    model: Model, train: Dialogues, draws: Draws, test: Dialogues
-) -> Float[np.ndarray, " dialogue"]:
-    """Return ``log mean p(dialogue | partition)`` over `NUM_PARTITIONS` of any method's draws."""
-    picks = zip(*_spread(draws), strict=True)
-    partitions = [(draws.partitions[pick], hyperparameters_at(draws, *pick)) for pick in picks]
-    values = log_predictives(model, train, partitions, test)
-    return np.asarray(logsumexp(values, axis=0) - np.log(len(values)))
+def _fit_fold(task: _Task, fold: int) -> list[Row]:
+    model, (chains, sweeps, blocked_sweeps, seed) = task.model, task.effort
+    train = task.data.select(task.folds != fold)
+    seed = int(np.random.SeedSequence([seed, fold]).generate_state(1)[0])
+    options: dict[str, Any] = {"seed": seed, "executor": 1}
 
+    kernel = CollapsedGibbs(model, train, annealing=annealing_sweeps(sweeps, sweeps))
+    run_chains(kernel, num_chains=1, num_sweeps=1, **options)  # Compile, off the clock.
+    collapsed, seconds = _timed(run_chains, kernel, num_chains=chains, num_sweeps=sweeps, **options)
+    rows = [_row(task, fold, "gibbs", None, collapsed, collapsed, seconds)]
 
-def _spread(draws: Draws) -> tuple[np.ndarray, ...]:
-    """Pick partitions evenly over chains and sweeps."""
-    num_chains, num_kept, _ = draws.partitions.shape
-    picks = np.unique(np.linspace(num_chains * num_kept - 1, 0, NUM_PARTITIONS, False).round())
-    return np.divmod(picks.astype(int), num_kept)
-
-
-def _draw(task: _Task, method: str, level: int | None) -> Draws:
-    model, train, _, _, num_chains, num_sweeps, seed = task
-    if level is not None and method == "vi":
-        return fit_variational(
-            model, train, level, seed=seed, num_restarts=num_chains, executor=1
-        ).draws
-    kernel: Kernel[Any] = (
-        CollapsedGibbs(model, train) if level is None else BlockedGibbs(model, train, level)
+    # Every level has the same starts, and collapsed Gibbs has others.
+    rng, length = np.random.default_rng(seed), round(_START_SHARE * sweeps)
+    starts, shared = _timed(
+        lambda: [find_start(rng, model, train, c, length) for c in range(chains)]
     )
-    return run_chains(kernel, num_chains=num_chains, num_sweeps=num_sweeps, seed=seed, executor=1)
+    for level in task.levels:
+        options["starts"] = starts
+        fit_variational(model, train, level, num_restarts=1, max_iterations=1, **options)
+        fitted, seconds = _timed(
+            fit_variational, model, train, level, num_restarts=chains, **options
+        )
+        bound = float(fitted.bounds[-1])
+        rows.append(_row(task, fold, "vi", level, fitted.draws, collapsed, shared + seconds, bound))
+        blocked = BlockedGibbs(model, train, level, options.pop("starts"))
+        draws, seconds = _timed(
+            run_chains, blocked, num_chains=chains, num_sweeps=blocked_sweeps, **options
+        )
+        rows.append(_row(task, fold, "blocked", level, draws, collapsed, shared + seconds))
+    return sorted(rows, key=lambda row: ("gibbs", *TRUNCATED_METHODS).index(row.method))
 
 
-def _warm_up(task: _Task, level: int | None) -> None:
-    """Compile, lest the first method at a level pay for the code that it shares with the next."""
-    if level is None:
-        _draw(task._replace(num_sweeps=2), "gibbs", None)
-    else:
-        fit_variational(task.model, task.train, level, num_restarts=1, max_iterations=1, executor=1)
-
-
-def _run(task: _Task, job: tuple[str, int | None]) -> tuple[Row, _Picks]:
-    method, level = job
-    _warm_up(task, level)
+def _timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[Any, float]:
     began = time.perf_counter()
-    draws = _draw(task, method, level)
-    seconds = time.perf_counter() - began
-    trace = {name: draws.sampled(name) for name in draws.trace}
-    count = assess(trace["num_clusters"].astype(float), markov=method != "vi")
-    predictive = held_out_log_predictive(task.model, task.train, draws, task.test)
-    predictive /= len(task.test.tokens)
-    against_labels = {}
+    return function(*arguments, **keywords), time.perf_counter() - began
+
+
+def _row(
+    task: _Task,
+    fold: int,
+    method: str,
+    level: int | None,
+    draws: Draws,
+    collapsed: Draws,
+    seconds: float,
+    bound: float | None = None,
+) -> Row:
+    data, held_out, counts = task.data, task.folds == fold, draws.sampled("num_clusters")
+    found = predictive(task.model, data.select(~held_out), draws, data.select(held_out))
+    count, against_labels = assess(counts.astype(float), markov=method != "vi"), {}
     if task.reference is not None:
-        against_labels = scores(summarise(draws.partitions).labels, task.reference)
-    row = Row(
+        reference = task.reference[~held_out[data.dialogue_ids]]
+        if np.any(reference != MISSING):
+            against_labels = scores(summarise(draws.leading_partitions).labels, reference)
+    inferred = task.model.with_views(data.num_views).traces()
+    return Row(
         method=method,
         truncation=level,
-        clusters=float(trace["num_clusters"].mean()),
-        fewest=int(trace["num_clusters"].min()),
-        most=int(trace["num_clusters"].max()),
-        clusters_99=float(trace["num_clusters_99"].mean()),
+        clusters=float(counts.mean()),
+        fewest=int(counts.min()),
+        most=int(counts.max()),
+        clusters_99=float(draws.sampled("num_clusters_99").mean()),
         rhat=count.rhat,
         chains_disagree=count.disagrees(MAX_RHAT),
-        last_stick=None if level is None else float(trace["last_stick"].mean()),
+        last_stick=None if level is None else float(draws.sampled("last_stick").mean()),
         binds=level is not None and truncation_binds(draws, level),
-        held_out=float(predictive.sum()),
-        held_out_by_dialogue=predictive,
-        agreement=None,
+        held_out=float(found.averaged.sum() / len(data.tokens)),
+        held_out_by_dialogue=found.averaged / len(data.tokens),
+        single_by_dialogue=found.single / len(data.tokens),
+        agreement=_agreement(draws, collapsed),
         scores=against_labels,
         seconds=seconds,
+        bound=bound,
+        hyperparameters={name: float(draws.sampled(name).mean()) for name in inferred},
     )
-    picks = _spread(draws)
-    return row, _Picks(picks[0], draws.partitions[picks])
 
 
-def _agreement(picks: _Picks, collapsed: _Picks) -> float | None:
+def _agreement(draws: Draws, collapsed: Draws) -> float | None:
+    ours, theirs = (list(zip(*spread(each), strict=True))[::2] for each in (draws, collapsed))
     indices = [
-        adjusted_rand_score(ours, theirs)
-        for our_chain, ours in zip(*picks, strict=True)
-        for their_chain, theirs in zip(*collapsed, strict=True)
-        if picks is not collapsed or our_chain != their_chain
+        adjusted_rand_score(draws.partitions[our], collapsed.partitions[their])
+        for our in ours
+        for their in theirs
+        if draws is not collapsed or our[0] != their[0]
     ]
-    return float(np.mean(indices)) if indices else None
+    return _mean(indices)
+
+
+def _pooled(rows: Sequence[Row], folds: Int[np.ndarray, " dialogue"]) -> Row:
+    """Put the rows of one method and level together, over the folds."""
+    rules: dict[str, Callable[[list[Any]], Any]] = {
+        **dict.fromkeys(("method", "truncation"), lambda values: values[0]),
+        **dict.fromkeys(("chains_disagree", "binds"), any),
+        **dict.fromkeys(("scores", "hyperparameters"), _means),
+        "fewest": min,
+        "most": max,
+        "held_out": sum,
+        "held_out_by_dialogue": lambda values: by_dialogue(folds, values),
+        "single_by_dialogue": lambda values: by_dialogue(folds, values),
+    }
+    columns = {each.name: [getattr(row, each.name) for row in rows] for each in fields(Row)}
+    return Row(**{name: rules.get(name, _mean)(values) for name, values in columns.items()})
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _means(records: list[dict[str, float]]) -> dict[str, float | None]:
+    return {name: _mean([each.get(name) for each in records]) for name in max(records, key=len)}

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dialact.inference.hmm.parameters import Counts
 from dialact.inference.truncated import mean_field
-from dialact.inference.truncated.bisection import bisecting_start
 from dialact.inference.truncated.mean_field import Factors
 from dialact.inference.truncated.moves import Move, apply_moves, propose_merges, propose_splits
 from dialact.inference.truncated.target import TruncatedModel
@@ -22,18 +20,6 @@ ROUND_ITERATIONS = 8
 
 TRIAL_ITERATIONS = 3
 """The iterations in which a proposal must overtake the bound."""
-
-
-def starting_factors(rng: np.random.Generator, target: TruncatedModel, index: int) -> Factors:
-    """Return start number `index`: in turn every stick, one, half of them and an eighth."""
-    size = target.truncation
-    num_clusters = (size, 1, size // 2, -(-size // 8))[index % 4]
-    hyper = target.at_traces({})
-    labels = bisecting_start(rng, target, num_clusters, target.word_prior(hyper.smoothing))
-    counts = Counts.of(target.model, target.data, labels, size)
-    counts = Counts(*(part.astype(float) for part in counts))
-    tables = np.log1p(counts.transitions).sum(axis=0) if target.model.sequential else counts.sizes
-    return Factors(counts, tables, hyper, np.arange(target.data.pins.max() + 1))
 
 
 class Ascent:

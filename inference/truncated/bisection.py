@@ -1,4 +1,4 @@
-"""Cutting every cluster in two along its main division, for starts and for proposed splits."""
+"""Cutting every cluster in two along its main division, to propose splits."""
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -60,26 +60,3 @@ class _Odds:
         second = np.clip(np.bincount(self.cells, own)[self.cells] - own, 0, self.others)
         odds = np.log((second + self.prior) / (self.others - second + self.prior))
         return np.bincount(self.rows, self.counts * odds, len(leaving))
-
-
-def bisecting_start(
-    rng: np.random.Generator,
-    target: TruncatedModel,
-    num_clusters: int,
-    prior: Float[np.ndarray, " word"],
-) -> Int[np.ndarray, " utterance"]:
-    """Halve the largest clusters until there are about `num_clusters`. Pins keep their numbers."""
-    pins = target.data.pins
-    labels = np.where(pins == FREE, pins.max() + 1, pins)
-    for _ in range(num_clusters.bit_length() + 2):
-        used = int(labels.max()) + 1
-        if used >= num_clusters:
-            break
-        leaving = bisect(rng, target, labels, prior)
-        moving = np.bincount(labels[leaving], minlength=used)
-        smaller_half = np.minimum(moving, np.bincount(labels) - moving)
-        chosen = np.argsort(-smaller_half)[: min(num_clusters - used, np.sum(smaller_half > 0))]
-        destinations = np.arange(used)
-        destinations[chosen] = used + np.arange(len(chosen))
-        labels = np.where(leaving, destinations[labels], labels)
-    return labels

@@ -13,8 +13,8 @@ from dialact.inference import hyperparameters
 from dialact.inference.hmm.parameters import Counts, Parameters, pinned_states
 from dialact.inference.kernel import Info, Snapshot
 from dialact.inference.truncated import mean_field, sticks
-from dialact.inference.truncated.ascent import Ascent, starting_factors
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
+from dialact.inference.truncated.start import DEFAULT_SWEEPS, Starts, start_of
 from dialact.inference.truncated.target import (
     StickModel,
     TruncatedModel,
@@ -27,9 +27,6 @@ from dialact.models.emission import draw_log_words
 from dialact.models.gamma import log_dirichlet_variates
 from dialact.models.priors.hierarchical import HierarchicalProcess
 from dialact.models.transitions import Cells
-
-START_ITERATIONS = 100
-"""The most passes over the data that the search for a chain's start may take."""
 
 
 class BlockedState(NamedTuple):
@@ -78,19 +75,22 @@ class BlockedGibbs:
         An exact model, and the dialogues. They are shared among all of JAX's devices.
     truncation
         The number of sticks. See `dialact.inference.truncated.level.truncation_binds`.
+    starts
+        Where the chains start. See `dialact.inference.truncated.start`.
     """
 
-    def __init__(self, model: Model, data: Dialogues, truncation: int = DEFAULT_TRUNCATION) -> None:
-        self.target = TruncatedModel(model, data, truncation)
+    def __init__(
+        self,
+        model: Model,
+        data: Dialogues,
+        truncation: int = DEFAULT_TRUNCATION,
+        starts: Starts = DEFAULT_SWEEPS,
+    ) -> None:
+        self.target, self.starts = TruncatedModel(model, data, truncation), starts
 
     def init(self, rng: np.random.Generator, chain: int) -> BlockedState:
-        """Start from few or many clusters, by the chain's number, and climb to a mode nearby.
-
-        Left to itself, the sampler takes thousands of sweeps to open a cluster or drop a copy.
-        """
-        ascent = Ascent(self.target, starting_factors(rng, self.target, chain), START_ITERATIONS)
-        ascent.search(rng)
-        q = ascent.q
+        """Draw every utterance's stick, given the chain's start."""
+        q = start_of(rng, self.target, chain, self.starts)
         labels = self.target.sharded.sample(rng, mean_field.expected_log_parameters(self.target, q))
         log_weights = sticks.sample_log_weights(rng, q.tables, q.hyper.concentration)
         return self._state(labels, log_weights, q.hyper)

@@ -16,9 +16,16 @@ from tqdm import trange
 from dialact.inference.decoding import parameters_of
 from dialact.inference.draws import Draws
 from dialact.inference.guide import centre_of, conjugate_guide
+from dialact.inference.hmm.parameters import Counts
 from dialact.inference.truncated import mean_field, sticks
-from dialact.inference.truncated.ascent import Ascent, starting_factors
+from dialact.inference.truncated.ascent import Ascent
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
+from dialact.inference.truncated.start import (
+    DEFAULT_SWEEPS,
+    estimated_tables,
+    find_start,
+    starting_factors,
+)
 from dialact.inference.truncated.target import TruncatedModel
 from dialact.inference.truncated.variational import draws_from
 from dialact.inference.xla import quick_jit
@@ -30,8 +37,6 @@ from dialact.models.transitions import START, by_context
 
 _FIRST_STEP_SIZE = 0.3
 _LAST_STEP_SIZE = 0.02
-_START_UTTERANCES = 20_000
-"""The steps open no clusters, and a smaller sample shows too few of a large corpus's."""
 _START_ITERATIONS = 100
 
 
@@ -59,6 +64,7 @@ def fit_svi(
     seed: int = 0,
     num_steps: int = 500,
     batch_size: int = 512,
+    start_sweeps: int = DEFAULT_SWEEPS,
     progress: bool = False,
 ) -> SviFit:
     """Fit `programs.dpmm` or `programs.hdp_hmm` by gradient steps on minibatches.
@@ -71,13 +77,15 @@ def fit_svi(
         The number of sticks.
     num_steps, batch_size
         How many steps of Adam to take, and how many utterances each one sees.
+    start_sweeps
+        The sweeps in which to find a start. See `dialact.inference.truncated.start`.
     """
     if num_steps < 1:
         raise InputError(f"svi needs at least one step, not {num_steps}.")
     target, rng = TruncatedModel(model, data, truncation), np.random.default_rng(seed)
     declared = programs.hdp_hmm if model.sequential else programs.dpmm
     program = partial(declared, data, model, truncation, marginal=True, batch_size=batch_size)
-    guide = conjugate_guide(program, _start(rng, target))
+    guide = conjugate_guide(program, _start(rng, target, start_sweeps))
 
     def step_size(step: Array) -> Array:
         return _FIRST_STEP_SIZE * jnp.power(_LAST_STEP_SIZE / _FIRST_STEP_SIZE, step / num_steps)
@@ -93,22 +101,17 @@ def fit_svi(
     return SviFit(draws_given(rng, target, jax.device_get(centre)), losses)
 
 
-def _start(rng: np.random.Generator, target: TruncatedModel) -> dict[str, np.ndarray | float]:
+def _start(
+    rng: np.random.Generator, target: TruncatedModel, num_sweeps: int
+) -> dict[str, np.ndarray | float]:
     """Run a little coordinate ascent on a sample of dialogues, and scale its counts to the corpus.
 
     Gradient steps refine clusters, but at small pseudo-counts they neither open nor merge any.
     """
     model, data, size = target.model, target.data, target.truncation
-    order = rng.permutation(data.num_dialogues)
-    chosen = np.zeros(len(order), bool)
-    chosen[
-        order[: np.searchsorted(np.cumsum(data.dialogue_lengths[order]), _START_UTTERANCES) + 1]
-    ] = True
-    # Every pinned cluster, and every context, must be in the sample.
-    for kinds in (data.pins, data.contexts):
-        chosen[data.dialogue_ids[np.unique(kinds, return_index=True)[1]]] = True
-    sample = TruncatedModel(model, data.select(chosen), size)
-    ascent = Ascent(sample, starting_factors(rng, sample, index=2), _START_ITERATIONS)
+    start = find_start(rng, model, data, chain=3, num_sweeps=num_sweeps)
+    sample = TruncatedModel(model, start.sample, size)
+    ascent = Ascent(sample, starting_factors(sample, start), _START_ITERATIONS)
     ascent.search(rng)
     pinned = ascent.q.pin_states
     q = mean_field.reorder(ascent.q, np.append(pinned, np.setdiff1d(np.arange(size), pinned)))
@@ -128,6 +131,13 @@ def draws_given(
     rng: np.random.Generator, target: TruncatedModel, sites: Mapping[str, np.ndarray]
 ) -> Draws:
     """Draw partitions given one value of each of a program's sites."""
-    weights = np.exp(sites["log_weights"], dtype=float)
-    parameters = parameters_of(target.data, sites, target.model.power)
-    return draws_from(rng, target, parameters, weights, target.at_traces(sites))
+    parameters, hyper = (
+        parameters_of(target.data, sites, target.model.power),
+        target.at_traces(sites),
+    )
+    # Gradient steps are slow to drain the last stick, so the weights follow a drawn partition.
+    counts = Counts.of(
+        hyper, target.data, target.sharded.sample(rng, parameters), target.truncation
+    )
+    weights = sticks.mean_weights(estimated_tables(hyper, counts), hyper.concentration)
+    return draws_from(rng, target, parameters, weights, hyper)

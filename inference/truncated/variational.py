@@ -10,9 +10,10 @@ from dialact.inference.draws import Draws, partition_statistics
 from dialact.inference.hmm.parameters import Counts, Parameters
 from dialact.inference.running.executors import ExecutorLike, run_jobs
 from dialact.inference.truncated import mean_field, sticks
-from dialact.inference.truncated.ascent import FINE, Ascent, starting_factors
+from dialact.inference.truncated.ascent import FINE, Ascent
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
 from dialact.inference.truncated.mean_field import Factors
+from dialact.inference.truncated.start import DEFAULT_SWEEPS, Starts, start_of
 from dialact.inference.truncated.target import TINY, StickModel, TruncatedModel, log_path_prior
 from dialact.models.catalogue import Model
 from dialact.models.counts import relabel_by_size
@@ -65,6 +66,7 @@ def fit_variational(
     seed: int = 0,
     num_restarts: int = 4,
     max_iterations: int = 500,
+    starts: Starts = DEFAULT_SWEEPS,
     executor: ExecutorLike = None,
     progress: bool = False,
 ) -> VariationalFit:
@@ -80,13 +82,15 @@ def fit_variational(
         How many runs to make, from few clusters and from many.
     max_iterations
         The most passes over the data in each run.
+    starts
+        Where the runs start. See `dialact.inference.truncated.start`.
     executor
         Where the runs go: by default on threads. It never changes the result.
     """
     if num_restarts < 1 or max_iterations < 1:
         raise InputError("Variational inference needs at least one start and one iteration.")
     target = TruncatedModel(model, data, truncation)
-    jobs = [(seed, index, max_iterations) for index in range(num_restarts)]
+    jobs = [(seed, index, max_iterations, starts) for index in range(num_restarts)]
     title = "Optimising" if progress else None
     finished = dict(run_jobs(_ascend, target, jobs, executor=executor, progress=title))
     restarts = [finished[index] for index in range(num_restarts)]
@@ -105,10 +109,10 @@ def fit_variational(
     )
 
 
-def _ascend(target: TruncatedModel, job: tuple[int, int, int]) -> _Restart:
-    seed, index, max_iterations = job
+def _ascend(target: TruncatedModel, job: tuple[int, int, int, Starts]) -> _Restart:
+    seed, index, max_iterations, starts = job
     rng = np.random.default_rng([seed, index])
-    ascent = Ascent(target, starting_factors(rng, target, index), max_iterations)
+    ascent = Ascent(target, start_of(rng, target, index, starts), max_iterations)
     ascent.search(rng)
     converged = ascent.settle(FINE, max_iterations)
     return _Restart(ascent.q, ascent.bounds, converged)

@@ -83,6 +83,12 @@ def test_split_merge_alone_draws_from_the_posterior(case):
     assert p_value(OnlySplitMerge(*CASES[case]), thinning=5) > LEVEL
 
 
+@pytest.mark.parametrize("scanned_share", [0, 1])
+def test_either_kind_of_proposal_alone_draws_from_the_posterior(scanned_share, monkeypatch):
+    monkeypatch.setattr(proposal, "SCANNED_SHARE", scanned_share)
+    assert p_value(OnlySplitMerge(ACTS, VIEWS), num_draws=1000, thinning=5) > LEVEL
+
+
 @pytest.mark.parametrize("model", [DPMM, HDP_HMM])
 def test_pins_condition_the_posterior(model):
     assert p_value(CollapsedGibbs(model, PINNED), thinning=2) > LEVEL
@@ -164,6 +170,7 @@ def test_the_oracle_catches_shares_of_the_global_weight_that_are_not_paid_for(mo
 
 def p_value_with(monkeypatch, name, planted, model):
     monkeypatch.setattr(split_merge, name, planted)
+    monkeypatch.setattr(proposal, "SCANNED_SHARE", 1)
     loop = split_merge.split_and_merge.__wrapped__
     monkeypatch.setattr(
         split_merge, "split_and_merge", sequential_jit(lambda *values: loop(*values))

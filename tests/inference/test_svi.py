@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from dialact.inference.guide import centre_of, conjugate_guide
 from dialact.inference.truncated import svi
+from dialact.inference.truncated.level import truncation_binds
 from dialact.inference.truncated.target import TruncatedModel
 from dialact.models.catalogue import MODELS
 from dialact.models.data import FREE
@@ -58,7 +59,7 @@ def test_the_steps_alone_find_separated_clusters_at_the_papers_smoothing(name, m
     leaning = 5 * rng.uniform(0.5, 1.5, (6, 40)) + np.eye(6, 4).repeat(10, axis=1)
     leaning[4:] = 0
     start = {"log_words": leaning, "log_breaks": 1.0, "log_start": 1.0, "log_transitions": 1.0}
-    monkeypatch.setattr(svi, "_start", lambda rng, target: start)
+    monkeypatch.setattr(svi, "_start", lambda *_: start)
     fitted = svi.fit_svi(model, data, 6, num_steps=300, batch_size=128)
     assert np.isfinite(fitted.losses).all()
     assert all(np.isfinite(trace).all() for trace in fitted.draws.trace.values())
@@ -70,15 +71,20 @@ def test_the_steps_alone_find_separated_clusters_at_the_papers_smoothing(name, m
 
 
 def test_a_start_from_a_sample_has_every_pin_on_its_own_stick_and_the_corpus_counts(monkeypatch):
-    monkeypatch.setattr(svi, "_START_UTTERANCES", 200)
+    monkeypatch.setattr("dialact.inference.truncated.start.MAX_UTTERANCES", 200)
     data, labels, _ = separated(np.random.default_rng(0), 4, sequential=True, num_dialogues=40)
     pins, contexts = np.full(800, FREE), np.arange(800) // 799
     pins[[np.flatnonzero(labels == 3)[0], np.flatnonzero(labels == 1)[-1]]] = 0, 1
     target = TruncatedModel(MODELS["hdp-hmm"], replace(data, pins=pins, contexts=contexts), 8)
-    start = svi._start(np.random.default_rng(0), target)
+    start = svi._start(np.random.default_rng(0), target, 20)
     assert (start["log_words"][:2].argmax(axis=1) // 10).tolist() == [3, 1]
     assert start["log_transitions"].shape == (2, 8, 8)
     assert start["log_start"].sum() + start["log_transitions"].sum() == pytest.approx(800, abs=0.1)
+
+
+def test_a_few_steps_do_not_make_an_ample_level_bind():
+    data = separated(np.random.default_rng(0), 4, sequential=True, num_dialogues=30).data
+    assert not truncation_binds(svi.fit_svi(MODELS["hdp-hmm"], data, 24, num_steps=3).draws, 24)
 
 
 def test_no_steps_are_refused():

@@ -8,8 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 from truncated_oracle import VIEWS, WORDS
 
 from dialact.inference.truncated import mean_field, sticks
-from dialact.inference.truncated.ascent import Ascent, starting_factors
+from dialact.inference.truncated.ascent import Ascent
 from dialact.inference.truncated.level import truncation_binds
+from dialact.inference.truncated.start import Start, start_of, starting_factors
 from dialact.inference.truncated.target import TruncatedModel
 from dialact.inference.truncated.variational import fit_variational
 from dialact.models.catalogue import MODELS
@@ -46,7 +47,7 @@ def test_the_bound_is_exact_where_the_assignments_are_certain():
     data = replace(WORDS, pins=np.array([0, 1, 0, 1, 0], np.int32))
     evidence, posterior, _ = truncated_oracle.posterior(model, data, 3)
     target = TruncatedModel(model, data, 3)
-    q = mean_field.iterate(target, starting_factors(np.random.default_rng(0), target, 0))
+    q = mean_field.iterate(target, start_of(np.random.default_rng(0), target, 0, 1))
     assert q.bound == pytest.approx(np.log(evidence * posterior[0, 1, 0, 1, 0]), abs=0.03)
 
 
@@ -65,7 +66,7 @@ def test_the_bound_never_falls(name, seed):
     model = model.fixed(smoothing=0.01, concentration=0.1) if seed == 3 else model
     data = separated(rng, 12, sequential=True, overlap=0.7, utterance_length=4).data
     target = TruncatedModel(model, data, 64)
-    ascent = Ascent(target, starting_factors(rng, target, seed), 60)
+    ascent = Ascent(target, start_of(rng, target, seed, 1), 60)
     ascent.settle(-np.inf, 20)
     ascent.search(rng)
     # The passes are in float32.
@@ -84,6 +85,25 @@ def test_separated_clusters_are_recovered(name, truth):
     assert fit.converged
     assert fit.bounds[-1] == fit.restart_bounds.max()
     assert not truncation_binds(fit.draws, fit.truncation)
+
+
+def test_the_best_bound_does_not_fall_as_the_level_rises():
+    data = separated(np.random.default_rng(0), 12, overlap=0.3).data
+    bounds = [best_bound(MODELS["dpmm"], data, level) for level in (4, 8, 48, 64)]
+    assert np.diff(bounds).min() > -1
+    assert bounds[0] < bounds[1] - 100 < bounds[2] - 200
+
+
+def test_a_start_is_merged_to_fit_the_sticks_and_keeps_its_pins_apart():
+    data, labels, _ = separated(np.random.default_rng(0), 3)
+    halves = labels + 3 * (np.arange(len(labels)) % 2)
+    pins = np.full_like(data.pins, -1)
+    pins[[np.flatnonzero(halves == half)[0] for half in (0, 3)]] = 0, 1
+    target = TruncatedModel(MODELS["dpmm"], replace(data, pins=pins), 4)
+    q = starting_factors(target, Start(target.data, halves, {}))
+    owners = q.counts.words.reshape(3, 10, 4).sum(axis=1).argmax(axis=0)
+    assert sorted(owners) == [0, 0, 1, 2]
+    assert sorted(q.pin_states) == np.flatnonzero(owners == 0).tolist()
 
 
 def test_too_few_sticks_bind():
@@ -109,7 +129,7 @@ def test_a_pin_ends_up_with_the_utterances_like_it():
         pins = np.full_like(data.pins, -1)
         pins[[np.flatnonzero(labels == cluster)[0] for cluster in (3, 1)]] = 0, 1
         target = TruncatedModel(MODELS["hdp-hmm"], replace(data, pins=pins), 8)
-        ascent = Ascent(target, starting_factors(rng, target, 1), 100)
+        ascent = Ascent(target, start_of(rng, target, 0, 0), 100)
         ascent.search(rng)
         words = ascent.q.counts.words[:, ascent.q.pin_states]
         found += (words.argmax(axis=0) // 10).tolist() == [3, 1]

@@ -125,8 +125,12 @@ def allocate(
     sides: Int[Array, " utterance"],
     key: UInt[Array, " 2"],
     replays: Bool[Array, ""],
+    proposes: Bool[Array, ""],
 ) -> Allocation:
-    """Draw each member's side, or replay the present ones. Each side has half the global weight."""
+    """Draw each member's side, or replay the present ones. Each side has half the global weight.
+
+    If the allocation itself `proposes` the division, its probability is divided out of the ratio.
+    """
     no_own, one = jnp.zeros(COLUMNS, jnp.float32), jnp.float32(1)
 
     def seat_anchor(side: Index, allocation: Allocation) -> Allocation:
@@ -158,7 +162,8 @@ def allocate(
             free = ~is_anchor & (at(layout.pinned, i) == 0)
             side = jnp.int32(jnp.where(free, drawn, i == proposal.anchors[1]))
             side = jnp.where(replays, present, side)
-            return side, at(weights, side) - weights[MERGED]
+            either = jnp.logaddexp(weights[0], weights[1])
+            return side, jnp.where(free & proposes, either, at(weights, side)) - weights[MERGED]
 
         side, gain = decide(weigh(allocation.words))
         added, edges = jnp.float32(~is_anchor), allocation.edges

@@ -23,7 +23,10 @@ SPLIT, MERGE, REDIVIDE = range(3)
 KIND_SHARES = (0.46, 0.46, 0.08)
 """How often each is proposed. The acceptance ratio takes the first two to be equal."""
 
-MAX_PROPOSALS = 64
+MAX_PROPOSALS = 96
+
+SCANNED_SHARE = 0.55
+"""The share of the proposals whose launch is scanned. See `split_merge` for why both are needed."""
 
 _MEMBERS, _MEMBERS_PER_UTTERANCE = 13, 0.001
 """How many members a proposal may cost, on average: the sum of the two."""
@@ -35,7 +38,7 @@ Members = Int[Array, "utterance 2"]
 
 def num_proposals(num_utterances: int) -> int:
     """Return how many proposals follow a sweep."""
-    return min(max(num_utterances // 32, 6), MAX_PROPOSALS)
+    return min(max(num_utterances // 24, 6), MAX_PROPOSALS)
 
 
 class Chances(NamedTuple):
@@ -43,6 +46,8 @@ class Chances(NamedTuple):
 
     Attributes
     ----------
+    scans
+        1 if restricted scans follow the launch, and otherwise 0.
     most
         The most members that it may have. A proposal costs as much as it has members, so large
         ones are thinned out. A move and its reverse have the same members, so their ratio stands.
@@ -53,6 +58,7 @@ class Chances(NamedTuple):
     """
 
     kind: Int[Array, "*proposal"]
+    scans: Int[Array, "*proposal"]
     anchor: Float[Array, "*proposal"]
     partner: Float[Array, "*proposal"]
     second_anchor: Float[Array, "*proposal"]
@@ -65,12 +71,19 @@ class Chances(NamedTuple):
     def drawn(cls, rng: np.random.Generator, num_utterances: int) -> "Chances":
         """Draw for `MAX_PROPOSALS` proposals."""
         members = _MEMBERS + _MEMBERS_PER_UTTERANCE * num_utterances
-        kind, *choices, most = 1 - rng.random((5, MAX_PROPOSALS))
+        kind, scans, *choices, most = 1 - rng.random((6, MAX_PROPOSALS))
         kind = np.cumsum(KIND_SHARES[:-1]).searchsorted(kind).astype(np.int32)
         noise, log_uniform = rng.logistic(size=len(kind)), -rng.standard_exponential(len(kind))
         derived = members / most, noise, log_uniform
         key = rng.integers(2**32, size=(MAX_PROPOSALS, 2), dtype=np.uint32)
-        return cls._make((kind, *np.array([*choices, *derived], np.float32), key))
+        return cls._make(
+            (
+                kind,
+                (scans < SCANNED_SHARE).astype(np.int32),
+                *np.array([*choices, *derived], np.float32),
+                key,
+            )
+        )
 
     def of(self, number: Index) -> "Chances":
         """Return those of one proposal."""

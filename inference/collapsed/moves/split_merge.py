@@ -1,12 +1,16 @@
-"""Metropolis-Hastings moves that split, merge or redivide whole clusters (Jain and Neal, 2004).
+"""Metropolis-Hastings moves that split, merge or redivide whole clusters.
 
 A division of the members is weighed against their being one cluster, as
 
     r = p(division) / (p(merged) q(division)).
 
-For q, the members are allocated afresh, a few restricted Gibbs scans mend that launch, and one
-more scan proposes the division. The same steps, with the last scan forced, weigh the present one.
-A move is accepted by r(proposed) / r(present), where one cluster has r = 1.
+A move is accepted by r(proposed) / r(present), where one cluster has r = 1. There are two kinds of
+q, and either weighs the present division by being forced to end in it.
+
+- Sequential allocation (Dahl, 2003) is quick, and merges clusters that are nearly copies. But it
+  never mends its early mistakes, so it seldom finds a true division of a large cluster.
+- Restricted Gibbs scans from such an allocation do, and the last scan is then the proposal
+  (Jain and Neal, 2004).
 """
 
 from collections.abc import Callable
@@ -37,7 +41,7 @@ from dialact.inference.xla import at, repeat, repeat_while, routine, sequential_
 from dialact.models.seating import Scalar
 
 _BOUND, _PRESENT, _PROPOSED, _DONE = range(4)
-"""The stages of a move. The first takes q as 1, which quickly rules out most merges."""
+"""The stages of a move. The first takes q as 1, which quickly rules out most scanned merges."""
 
 Sides = Int[Array, " utterance"]
 
@@ -99,10 +103,12 @@ def _weigh(
     """Run one stage, which leaves the members in the division that it weighed."""
     stage, partition = move.stage, move.partition
     is_present, key = stage != _PROPOSED, chances.key + stage.astype(jnp.uint32)
-    launch = allocate(partition, layout, prior, proposal, move.sides, key, stage == _BOUND)
-    size = jnp.where(stage == _BOUND, 0, proposal.size)
+    scans = chances.scans > 0
+    replays = jnp.where(scans, stage == _BOUND, is_present)
+    launch = allocate(partition, layout, prior, proposal, move.sides, key, replays, ~scans)
+    size = ~replays * proposal.size
     partition = _seat(partition, layout, proposal, size, lambda n: at(launch.sides, n))
-    scanned = proposal._replace(size=size)
+    scanned = proposal._replace(size=scans * size)
     partition, log_r = refine(partition, layout, prior, scanned, key, is_present)
 
     @routine
@@ -135,7 +141,7 @@ def _attempt(
     splits, merges = chances.kind == SPLIT, chances.kind == MERGE
     possible, whole, half = proposal.size > 0, jnp.add(*proposal.weights), jnp.float32(0.5)
     partition = _with_weights(progress.partition, proposal, (whole / 2, whole / 2))
-    stage = jnp.where(splits, _PROPOSED, jnp.where(merges, _BOUND, _PRESENT))
+    stage = jnp.where(splits, _PROPOSED, jnp.where(merges & (chances.scans > 0), _BOUND, _PRESENT))
     stage = jnp.where(possible, stage, _DONE).astype(jnp.int32)
     _, partition, sides, log_ratio, shares = repeat_while(
         lambda move: move.stage != _DONE,
