@@ -10,6 +10,7 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from dialact.corpus import Corpus
+from dialact.cross_validation import kfold
 from dialact.describe import Act, describe_acts
 from dialact.evaluation import metrics
 from dialact.evaluation.convergence.agreement import act_agreement
@@ -289,14 +290,19 @@ class Fit:
         """Tabulate posterior predictive checks. The options are those of `predictive_checks`."""
         from dialact.evaluation.checks.replicates import check_table, predictive_checks
 
-        model = self.problem.generative_model
-        return check_table(predictive_checks(model, self.data, self.draws, **options))
+        model, data = self.problem.generative_model, self.problem.data
+        return check_table(predictive_checks(model, data, self.solution.draws, **options))
 
     def log_likelihood(self, **options: Any) -> "DataTree":
         """Return pointwise log-likelihoods for ArviZ. See `log_likelihood_tree` for the options."""
         from dialact.evaluation.checks.pointwise import log_likelihood_tree
 
-        return log_likelihood_tree(self.problem.generative_model, self.data, self.draws, **options)
+        model, data = self.problem.generative_model, self.problem.data
+        return log_likelihood_tree(model, data, self.solution.draws, **options)
+
+    def kfold(self, folds: int = 5, *, executor: ExecutorLike = None, progress: bool = True) -> Any:
+        """Score the model by fitting again without each fold of dialogues, for ArviZ's compare."""
+        return kfold(self.problem, self.solution.draws, folds, Execution(executor, progress))
 
     def predict(
         self,
