@@ -20,10 +20,10 @@ from dialact.inference import act_tree, merging
 from dialact.inference.act_tree import build_tree
 from dialact.pipeline.solution import view_names
 
-WEIGHTS = list(product((0.1, 1.0), (1.0, 3.0)))
-"""The weights of an utterance's ending and of what comes after it."""
+WEIGHTS = list(product(({"last": 1.0, "first": 0.4}, {"last": 1.0}, {}), (1.0, 2.0)))
+"""The weights of the views that count for more, and of what comes after an utterance."""
 
-RESOLUTIONS = (0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.215, 0.23, 0.245, 0.26, 0.29)
+RESOLUTIONS = (0.11, 0.12, 0.13, 0.14, 0.15, 0.16, 0.17, 0.18, 0.2)
 
 
 def fitted(path, seed, folder):
@@ -45,8 +45,8 @@ def rule(fit):
 
 def grid(fit):
     """Score the acts at every resolution, under every choice of weights."""
-    views, draws, merge = view_names(fit.problem), fit.draws.partitions, act_tree._merged
-    for ending, after in WEIGHTS:
+    views, draws, merge = view_names(fit.problem), fit.draws.leading_partitions, act_tree._merged
+    for weights, after in WEIGHTS:
         merged = {}
 
         def merge_once(draw, *rest, merged=merged):
@@ -55,7 +55,7 @@ def grid(fit):
             return merged[key]
 
         with (
-            patch.multiple(act_tree, ENDING_WEIGHT=ending, _merged=merge_once),
+            patch.multiple(act_tree, VIEW_WEIGHTS=weights, _merged=merge_once),
             patch.object(merging, "AFTER_WEIGHT", after),
         ):
             trees = [build_tree(fit.data, fit.states, views, draws, r) for r in RESOLUTIONS]

@@ -18,14 +18,14 @@ from dialact.models.counts import view_totals
 from dialact.models.data import FREE, Dialogues
 from dialact.models.errors import InputError
 
-RESOLUTION = 0.23
+RESOLUTION = 0.16
 """The median height at which a draw stops merging."""
 
 SHARPNESS = 4
 """That height is log-logistic with this shape: half of the time it is within 32% of its median."""
 
-ENDING_WEIGHT, OTHER_WEIGHT = 1.0, 0.1
-"""The last token tells asking from telling. Other cues overstate how states differ."""
+VIEW_WEIGHTS, OTHER_WEIGHT = {"last": 1.0, "first": 0.4}, 0.1
+"""How an utterance ends and begins tells asking from telling. Other cues are mostly wording."""
 
 NUM_DRAWS = 16
 
@@ -144,11 +144,12 @@ def _spaced(
 def _view_weights(data: Dialogues, names: Sequence[str]) -> Float[np.ndarray, " view"]:
     """Return the weight of one token of each view. A view of several tokens shares its weight."""
     tokens = np.bincount(data.views[data.tokens], minlength=data.num_views) / data.num_utterances
-    weights = np.full(data.num_views, OTHER_WEIGHT)
-    if "last" in names:
-        weights[names.index("last")] = ENDING_WEIGHT
+    if VIEW_WEIGHTS.keys() & set(names):
+        weights = np.array([VIEW_WEIGHTS.get(name, OTHER_WEIGHT) for name in names])
     else:
-        weights += ENDING_WEIGHT / data.num_views
+        weights = np.full(
+            data.num_views, sum(VIEW_WEIGHTS.values()) / data.num_views + OTHER_WEIGHT
+        )
     return np.asarray(weights / np.maximum(tokens, 1))
 
 

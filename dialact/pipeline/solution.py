@@ -34,7 +34,9 @@ class Solution:
         draws, tree = inference.draws(), None
         partition = summary_partition(problem, draws)
         if problem.settings.model == "acts":
-            tree = build_tree(problem.data, partition.labels, view_names(problem), draws.partitions)
+            tree = build_tree(
+                problem.data, partition.labels, view_names(problem), draws.leading_partitions
+            )
         return cls(inference, partition, tree)
 
     @cached_property
@@ -51,6 +53,6 @@ def view_names(problem: Problem) -> tuple[str, ...]:
 def summary_partition(problem: Problem, draws: Draws) -> PartitionSummary:
     """Return the consensus of all chains or, for K-means, the best of its starts."""
     if problem.settings.model != "kmeans":
-        return summarise(draws.partitions, problem.data.pins)
+        return summarise(draws.leading_partitions, problem.data.pins)
     best = summarise(draws.partitions[[draws.trace["log_joint"][:, -1].argmax()]])
     return replace(best, confidence=confidence(draws.partitions, best.labels))

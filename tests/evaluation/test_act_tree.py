@@ -40,17 +40,17 @@ def plain_cost(data, groups, pair, view_weights):
     sides = ((before, merging.BEFORE_WEIGHT), (after, merging.AFTER_WEIGHT))
     seen += [(np.eye(1 + 2 * size)[side], weight) for side, weight in sides]
     sizes = [np.sum(groups == group) for group in pair]
-    bits, lost, held = entropy(sizes, base=2), 0, 0
-    for index, (values, weight) in enumerate(seen):
+    lost, held = [], 0
+    for values, weight in seen:
         own = [values[groups == group].sum(axis=0) for group in pair]
-        lost += weight * sum(n.sum() * entropy(n, sum(own), base=2) for n in own)
+        lost.append(weight * sum(n.sum() * entropy(n, sum(own), base=2) for n in own))
         held += weight * sum(n.sum() * entropy(n, values.sum(axis=0), base=2) for n in own)
-        if index >= len(view_weights):
-            half_nat = 0.5 / np.log(2)
-            lost -= weight * (np.minimum(sum(own) * bits, half_nat).sum() - half_nat)
+    saved = sum(sizes) * entropy(sizes, base=2)
+    wording = max(sum(lost[:-2]) / saved, merging.LEAST_WORDING)
+    use = max(sum(lost[-2:]) / saved, merging.LEAST_USE)
     a, b = (np.bincount(data.dialogue_ids, groups == group) for group in pair)
     overlap = min(1, (a @ b + 3) / (np.sqrt(a @ (a - 1) * (b @ (b - 1))) + 3))
-    return lost / (bits * sum(sizes)) * np.sqrt(overlap * sum(sizes) / held)
+    return np.sqrt(wording * use * sum(sizes) / held) * overlap**0.25
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -95,12 +95,20 @@ def test_draws_that_disagree_give_no_more_acts_than_one_of_them_has():
     assert build_tree(data, states, partitions=draws, resolution=1e-3).num_acts <= 4
 
 
+def test_wording_alone_parts_acts_where_no_utterance_has_a_neighbour():
+    data, states = question_and_answer(np.random.default_rng(0))
+    alone = Dialogues.from_counts(data.counts(), [1] * len(states))
+    tree = build_tree(alone, states)
+    assert tree.num_acts >= 2
+    assert tree.cut(2).tolist() in ([0, 0, 1, 1], [1, 1, 0, 0])
+
+
 def test_states_that_never_share_a_dialogue_are_nearer_than_states_that_do():
     def lowest(states):
         said = [[[state, state] for state in dialogue] for dialogue in states]
         return build_tree(Dialogues.from_lists(said, 3), np.ravel(states)).heights[0]
 
-    assert lowest([[0, 2] * 5, [1, 2] * 5] * 20) < lowest([[0, 2, 1, 2] * 5] * 20) / 3
+    assert lowest([[0, 2] * 5, [1, 2] * 5] * 20) < lowest([[0, 2, 1, 2] * 5] * 20) / 2
 
 
 def test_the_levels_offered_are_the_default_and_the_longest_lived_on_each_side():

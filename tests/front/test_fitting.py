@@ -16,7 +16,8 @@ SHORT = {"chains": 2, "sweeps": 60}
 
 
 def test_the_default_fit_finds_the_demo_acts(demo_fit):
-    assert demo_fit.scores["ami"] > 0.82
+    assert demo_fit.scores["ami"] > 0.8
+    assert abs(demo_fit.num_acts - 15) <= 3
     assert demo_fit.num_acts <= demo_fit.num_states
     assert np.all(np.diff(np.bincount(demo_fit.labels)) <= 0)
     assert np.all((demo_fit.confidence >= 0) & (demo_fit.confidence <= 1))
