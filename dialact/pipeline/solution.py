@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Self
 
+import numpy as np
+from jaxtyping import Int
+
 from dialact.evaluation.partitions import PartitionSummary, confidence, summarise
+from dialact.evaluation.partitions.summary import summary_of
 from dialact.inference.act_tree import ActTree, build_tree
 from dialact.inference.draws import Draws
 from dialact.pipeline.methods import Inference
@@ -34,6 +39,7 @@ class Solution:
         draws, tree = inference.draws(), None
         partition = summary_partition(problem, draws)
         if problem.settings.model == "acts":
+            partition = unlumped(partition, draws.leading_partitions)
             tree = build_tree(
                 problem.data, partition.labels, view_names(problem), draws.leading_partitions
             )
@@ -56,3 +62,19 @@ def summary_partition(problem: Problem, draws: Draws) -> PartitionSummary:
         return summarise(draws.leading_partitions, problem.data.pins)
     best = summarise(draws.partitions[[draws.trace["log_joint"][:, -1].argmax()]])
     return replace(best, confidence=confidence(draws.partitions, best.labels))
+
+
+def unlumped(
+    consensus: PartitionSummary, partitions: Int[np.ndarray, "chain kept utterance"]
+) -> PartitionSummary:
+    """Return the consensus, unless it is mostly one state that no draw resembles.
+
+    Where the draws all have structure but agree on little, one state for nearly everything is the
+    least far from them. The last draw of the chain that is nearest to the others is of more use.
+    """
+    lasts = partitions[:, -1].astype(np.int32)
+    largest = np.bincount(consensus.labels).max()
+    usual = np.median([np.bincount(draw).max() for draw in lasts])
+    if largest <= max(2 / 3 * len(consensus.labels), 3 * usual):
+        return consensus
+    return min((summary_of(partitions, draw) for draw in lasts), key=attrgetter("expected_loss"))
