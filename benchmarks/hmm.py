@@ -19,8 +19,8 @@ from dialact.features import Features, learn_encoder
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.truncated import mean_field
 from dialact.inference.truncated.ascent import Ascent
-from dialact.inference.truncated.start import Start, starting_factors
 from dialact.inference.truncated.blocked import BlockedGibbs
+from dialact.inference.truncated.start import Start, starting_factors
 from dialact.models.catalogue import MODELS
 from dialact.readers import read
 

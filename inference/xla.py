@@ -17,6 +17,7 @@ XLA refuses an option that it does not know, but ignores unknown metadata, and t
 be several times slower. ``tests/inference/test_xla.py`` reads the compiled code to catch that.
 """
 
+from dialact.models.errors import InputError
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
@@ -102,6 +103,9 @@ def repeat(
 
 def on_cpu(arrays: Any) -> Any:
     """Commit a tree of arrays to the CPU, so that loops over them stay off any GPU."""
+    platforms = jax.config.jax_platforms
+    if platforms and "cpu" not in platforms.split(","):
+        raise InputError(f"The collapsed sampler runs on the CPU. Set JAX_PLATFORMS={platforms},cpu.")
     return jax.device_put(arrays, jax.devices("cpu")[0])
 
 

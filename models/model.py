@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
 
 from dialact.models.arrays import Array
 from dialact.models.data import Dialogues
@@ -72,7 +72,7 @@ class Model(Declared, ABC):
 
     @abstractmethod
     def predictive(
-        self, counts: Float[np.ndarray, "row cluster"]
+        self, counts: Real[np.ndarray, "row cluster"]
     ) -> Float[np.ndarray, "row cluster"]:
         """Return the weight of each cluster after each row. The last stands for all new ones."""
 

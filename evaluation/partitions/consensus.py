@@ -8,7 +8,7 @@ that each got a different part of the corpus right.
 """
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, Real
 from scipy import sparse
 
 from dialact.evaluation.partitions.overlaps import Ensemble, Overlaps, best_of_groups
@@ -130,7 +130,7 @@ def _reassign(
     return current, rows
 
 
-def _increment(counts: Float[np.ndarray, " *shape"]) -> Float[np.ndarray, " *shape"]:
+def _increment(counts: Real[np.ndarray, " *shape"]) -> Float[np.ndarray, " *shape"]:
     """Return f(n + 1) − f(n)."""
     return np.asarray(n_log_n(counts + 1) - n_log_n(counts), np.float32)
 

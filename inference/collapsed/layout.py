@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, Real
 from scipy import sparse
 
 from dialact.inference.xla import bucket, on_cpu, padded
@@ -52,7 +52,7 @@ def utterance_slots(data: Dialogues) -> int:
 
 
 def with_totals(
-    data: Dialogues, per_word: Float[np.ndarray, "word *slot"], blank: float
+    data: Dialogues, per_word: Real[np.ndarray, "word *slot"], blank: float
 ) -> Float[np.ndarray, "row *slot"]:
     """Extend an array over words to one over rows."""
     totals = view_totals(data.views, per_word)

@@ -194,7 +194,7 @@ class CrookSampler:
     def _log_joint(self, state: CrookState) -> float:
         """Return log p(z) + log p(x | z, φ)."""
         sizes = np.bincount(self.labels(state))
-        prior = self._restaurant.log_probability(Cells.of(sizes[None]), sizes)
+        prior = self._restaurant.log_probability(Cells.of(sizes[None]), np.empty(0))
         return prior + float(seated_log_likelihood(state.tables, self.customers))
 
 

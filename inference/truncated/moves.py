@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
 from scipy.special import entr, gammaln
 
 from dialact.inference.hmm.parameters import Counts, word_probabilities
@@ -76,8 +76,8 @@ def merge_gains(
 
 
 def _pooling(
-    prior: Float[np.ndarray, "cell 1"],
-    counts: Float[np.ndarray, "cell state"],
+    prior: Real[np.ndarray, "cell 1"],
+    counts: Real[np.ndarray, "cell state"],
     pairs: Int[np.ndarray, "2 pair"],
 ) -> Float[np.ndarray, " pair"]:
     """Return how ``Σ log (prior)_count`` changes when two columns are added together."""

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Real
 
 from dialact.inference.hmm.sharding import ShardedData
 from dialact.models import emission
@@ -41,8 +41,8 @@ def stick_weights(log_weights: Float[np.ndarray, " state"]) -> Float[np.ndarray,
 
 def log_path_prior(
     model: StickModel,
-    transitions: Float[np.ndarray, "row state"],
-    log_weights: Float[np.ndarray, " state"],
+    transitions: Real[np.ndarray, "row state"],
+    log_weights: Real[np.ndarray, " state"],
 ) -> float:
     """Return ``log p(z | β)``, with the HDP-HMM's rows integrated out."""
     if not model.sequential:
@@ -81,7 +81,7 @@ class TruncatedModel:
         """Return the parameters of a state's Dirichlet priors."""
         return np.asarray(smoothing[self.data.views] * self.base)
 
-    def word_evidence(self, words: Float[np.ndarray, "word state"]) -> emission.Evidence:
+    def word_evidence(self, words: Real[np.ndarray, "word state"]) -> emission.Evidence:
         """Gather the tempered counts that are not zero."""
         tempered = self.model.power * words
         return emission.Evidence.from_counts(tempered, view_totals(self.data.views, tempered))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
 from scipy.special import digamma
 
 from dialact.models import transitions
@@ -113,7 +113,7 @@ class HierarchicalProcess(ExactModel):
         by_state = np.bincount(cells.clusters, slopes, len(weights))
         return np.asarray(self.franchise.pseudo_count(weights) * by_state)
 
-    def predictive(self, counts: Float[np.ndarray, "row state"]) -> Float[np.ndarray, "row state"]:
+    def predictive(self, counts: Real[np.ndarray, "row state"]) -> Float[np.ndarray, "row state"]:
         """Add each row's prior to its counts, with β at the fixed point of β ∝ (E[m | β], γ)."""
         cells = Cells.of(counts)
         weights = np.full(counts.shape[1], 1 / (len(np.unique(cells.clusters)) + 1))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
 
 from dialact.models.arrays import where
 from dialact.models.data import Dialogues
@@ -42,7 +42,7 @@ class ChineseRestaurant(Model):
         """Return log p(z)."""
         return self._process.log_probability(cells, weights)
 
-    def predictive(self, counts: Float[np.ndarray, "1 table"]) -> Float[np.ndarray, "1 table"]:
+    def predictive(self, counts: Real[np.ndarray, "1 table"]) -> Float[np.ndarray, "1 table"]:
         """Return the weights with which one more utterance would be seated."""
         return self._process.predictive(counts)
 
@@ -101,7 +101,7 @@ class InfiniteHmm(Model):
         floor = self.transition_floor
         return cells.log_marginal(floor, len(np.unique(cells.clusters)) * floor)
 
-    def predictive(self, counts: Float[np.ndarray, "row table"]) -> Float[np.ndarray, "row table"]:
+    def predictive(self, counts: Real[np.ndarray, "row table"]) -> Float[np.ndarray, "row table"]:
         """Add γ for each table in use, and α for a new one."""
         prior = np.where(counts.any(axis=0), self.transition_floor, 0.0)
         prior[-1] = self.concentration

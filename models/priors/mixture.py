@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
 
 from dialact.models.arrays import Array
 from dialact.models.data import Dialogues
@@ -38,7 +38,7 @@ class MixtureSeating(NamedTuple):
 
     def split_ratio(self, num_clusters: Scalar, shares: tuple[Scalar, Scalar]) -> Scalar:
         """Return the prior odds that two utterances sit apart, where together they make k."""
-        return self._opening(num_clusters) / self.joining(1 + 0 * num_clusters)
+        return self._opening(num_clusters) / (1 - self.discount)
 
     def _opening(self, num_clusters: Scalar) -> Scalar:
         return self.new_cluster[num_clusters.astype(np.uint32)]
@@ -75,7 +75,7 @@ class Mixture(ExactModel):
         within = log_rising(1 - self.discount, sizes - 1).sum()
         return float(self.log_coefficient(round(sizes.sum()), len(sizes)) + within)
 
-    def predictive(self, counts: Float[np.ndarray, "1 cluster"]) -> Float[np.ndarray, "1 cluster"]:
+    def predictive(self, counts: Real[np.ndarray, "1 cluster"]) -> Float[np.ndarray, "1 cluster"]:
         """Return the weights with which one more utterance would be seated."""
         weights = np.where(counts > 0, counts - self.discount, 0.0)
         weights[0, -1] = self._openings(round(counts.sum()), int(np.count_nonzero(counts)) + 1)[-1]

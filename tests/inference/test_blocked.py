@@ -63,7 +63,10 @@ def p_value(case, num_draws):
     values = [oracles.goodness_of_fit([(*range(STICKS), *z) for z in draws[::THINNING]], named)]
     for name in means.keys() & trace[0].keys():
         batches = np.reshape([row[name] for row in trace], (30, -1)).mean(axis=1)
-        values.append(stats.ttest_1samp(batches, means[name]).pvalue)
+        # The oracle's mean has an error too: four weighted draws are worth about one.
+        of_oracle = np.std([row[name] for row in trace]) / np.sqrt(truncated_oracle.SIZE / 4)
+        error = np.hypot(stats.sem(batches), of_oracle)
+        values.append(2 * stats.t(29).sf(abs(batches.mean() - means[name]) / error))
     return min(values)
 
 

@@ -3,6 +3,8 @@
 XLA ignores metadata that it no longer knows, so only the compiled code can show that it obeyed.
 """
 
+from types import SimpleNamespace
+from dialact.models.errors import InputError
 import re
 from dataclasses import replace
 
@@ -80,3 +82,9 @@ def test_the_checks_catch_a_plain_loop_that_reads_what_it_overwrites():
     text = jax.jit(loop).lower(np.ones(2**16, np.float32), 5).compile().as_text()
     assert not is_one_routine(text)
     assert largest_copy_in_a_loop(text) == 2**16
+
+
+def test_a_platform_list_without_the_cpu_is_refused_with_the_cure(monkeypatch):
+    monkeypatch.setattr(xla.jax, "config", SimpleNamespace(jax_platforms="cuda"))
+    with pytest.raises(InputError, match="JAX_PLATFORMS=cuda,cpu"):
+        xla.on_cpu(np.zeros(1))

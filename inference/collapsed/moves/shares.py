@@ -15,7 +15,7 @@ from dialact.models.seating import Scalar, Slots
 from dialact.models.transitions import START
 
 
-def log_gamma_ratio(above: Slots, below: Slots, gap: Slots) -> Slots:
+def log_gamma_ratio(above: Slots, below: Slots, gap: Scalar) -> Slots:
     """Return log [Γ(above) / Γ(below)], given their difference `gap`.
 
     Stirling's series is subtracted term by term, so that float32 stays precise at large counts.
