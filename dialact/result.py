@@ -10,7 +10,6 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from dialact.corpus import Corpus
-from dialact.cross_validation import kfold
 from dialact.describe import Act, describe_acts
 from dialact.evaluation import metrics
 from dialact.evaluation.convergence.agreement import act_agreement
@@ -302,6 +301,8 @@ class Fit:
 
     def kfold(self, folds: int = 5, *, executor: ExecutorLike = None, progress: bool = True) -> Any:
         """Score the model by fitting again without each fold of dialogues, for ArviZ's compare."""
+        from dialact.cross_validation import kfold
+
         return kfold(self.problem, self.solution.draws, folds, Execution(executor, progress))
 
     def predict(
