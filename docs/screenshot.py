@@ -26,6 +26,7 @@ def main() -> None:
         page = Path(folder, "report.html")
         page.write_text(report, "utf-8")
         tab.open(page)
+        tab.value("document.documentElement.style.overflow = 'hidden'")
         card = tab.one(".card").rect
         tab.resize(1280, round(card["y"] + card["height"]) + 12)
         output.write_bytes(tab.driver.get_screenshot_as_png())
