@@ -17,7 +17,6 @@ XLA refuses an option that it does not know, but ignores unknown metadata, and t
 be several times slower. ``tests/inference/test_xla.py`` reads the compiled code to catch that.
 """
 
-from dialact.models.errors import InputError
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
@@ -28,6 +27,8 @@ import numpy as np
 from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.typing import ArrayLike
+
+from dialact.models.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Tree = TypeVar("Tree")
@@ -105,7 +106,9 @@ def on_cpu(arrays: Any) -> Any:
     """Commit a tree of arrays to the CPU, so that loops over them stay off any GPU."""
     platforms = jax.config.jax_platforms
     if platforms and "cpu" not in platforms.split(","):
-        raise InputError(f"The collapsed sampler runs on the CPU. Set JAX_PLATFORMS={platforms},cpu.")
+        raise InputError(
+            f"The collapsed sampler runs on the CPU. Set JAX_PLATFORMS={platforms},cpu."
+        )
     return jax.device_put(arrays, jax.devices("cpu")[0])
 
 

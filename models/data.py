@@ -13,8 +13,8 @@ from dialact.models.errors import InputError
 FREE = -1
 """The pin of an utterance whose cluster is to be inferred."""
 
-MAX_VIEW_TOKENS = 2**24
-"""The samplers count in float32, which is exact up to here."""
+MAX_TOKENS = 2**29
+"""The samplers index tokens, with some padding, in 32 bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +67,10 @@ class Dialogues:
                 f"{num_utterances:,} utterances; these add up to {lengths.sum():,}."
             )
         views = np.zeros(num_words, np.int32) if views is None else views.astype(np.int32)
-        if np.bincount(views[matrix.indices], matrix.data, 1).max() > MAX_VIEW_TOKENS:
+        if matrix.data.sum(dtype=float) > MAX_TOKENS:
             raise InputError(
-                f"The corpus has more than {MAX_VIEW_TOKENS:,} tokens, the most that dialact "
-                "counts exactly. Fit a sample of its dialogues, and predict the rest."
+                f"The corpus has more than {MAX_TOKENS:,} tokens, the most that dialact "
+                "holds. Fit a sample of its dialogues, and predict the rest."
             )
         repeats = matrix.data.astype(np.int32)
         starts = np.zeros(num_utterances, bool)

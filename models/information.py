@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float, Real
 
 
-def n_log_n(counts: Real[np.ndarray, " *shape"]) -> Float[np.ndarray, " *shape"]:
+def n_log_n(counts: Real[np.ndarray, " *shape"] | float) -> Float[np.ndarray, " *shape"]:
     """Return n log₂ n of whole numbers, which is 0 at n = 0."""
     counts = np.asarray(counts, float)
     return np.asarray(counts * np.log2(np.maximum(counts, 1)))
@@ -25,7 +25,7 @@ def total_information(
 
 
 def pooling_entropy(
-    first: Real[np.ndarray, " *#shape"], second: Real[np.ndarray, " *#shape"]
+    first: Real[np.ndarray, " *#shape"] | float, second: Real[np.ndarray, " *#shape"]
 ) -> Float[np.ndarray, " *shape"]:
     """Return the bits that it takes to tell two sets of these sizes apart again, once pooled."""
     return np.asarray(n_log_n(first + second) - n_log_n(first) - n_log_n(second))

@@ -8,6 +8,13 @@ import pytest
 import refresh
 from nbclient.exceptions import CellExecutionError
 
+ON_THE_DEMO = {
+    r'load\("dihana"\)': 'load("demo")',
+    r"^sweeps, minutes = .*": "sweeps, minutes = 40, 1e-6",
+    r"^sweeps, held_out = .*": "sweeps, held_out = 20, 0.5",
+}
+"""Two notebooks are saved from long runs on a public corpus, which a test cannot download."""
+
 each_notebook = pytest.mark.parametrize("path", refresh.NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -35,6 +42,9 @@ def run(kernel, source):
 @each_notebook
 def test_a_notebook_runs_without_warnings_and_draws_its_saved_figures(path, kernel):
     saved, fresh = (nbformat.read(path, as_version=4) for _ in range(2))
+    for cell in cells(fresh, "code"):
+        for line, replacement in ON_THE_DEMO.items():
+            cell.source = re.sub(line, replacement, cell.source, flags=re.MULTILINE)
     refresh.execute(fresh, kernel)
     figures = list(map(draws, cells(fresh, "code")))
     assert any(figures)
@@ -53,7 +63,7 @@ def test_a_notebook_is_saved_small_and_run_in_order_with_no_local_paths(path):
 @each_notebook
 def test_one_line_chooses_the_corpus(path):
     lines = "\n".join(cell.source for cell in cells(nbformat.read(path, as_version=4), "code"))
-    (line,) = re.findall(r'.*"demo".*', lines)
+    (line,) = re.findall(r'.*"(?:demo|dihana)".*', lines)
     assert line.startswith("corpus = ")
 
 

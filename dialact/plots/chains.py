@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,6 +21,7 @@ from dialact.plots.canvas import Plot, note, panels, sheet, write
 from dialact.plots.style import INK, RULE, WASH, chain_colour
 
 MAX_BINS = 60
+MAX_POINTS = 500
 
 PRIOR_UTTERANCES = 1_000_000
 """How many utterances are seated to draw the prior, within 25 to 1,000 passes of the corpus."""
@@ -69,7 +71,8 @@ def _edges(low: float, high: float, max_bins: int) -> np.ndarray:
 def plot_traces(fit: FitView, names: Sequence[str] | None = None) -> Plot:
     """Draw each chain's quantities sweep by sweep: all of them, or those named.
 
-    The warm-up is shaded. Its first half may run off the scale, so as not to flatten the rest.
+    The warm-up is shaded. Numbers of clusters are shown from the chains' starts. Other quantities
+    may run off the scale while they anneal, so as not to flatten the rest.
     """
     draws, diagnosis = fit.draws, fit.diagnosis
     names = _chosen(draws, names)
@@ -77,20 +80,24 @@ def plot_traces(fit: FitView, names: Sequence[str] | None = None) -> Plot:
     label = "draw from the approximation" if diagnosis.target == "approximation" else "sweep"
     figure, column = panels(titles, label, 0.85)
     for axes, name in zip(column, names, strict=True):
-        _trace(axes, draws.trace[name], draws.num_warmup)
+        _trace(axes, draws.trace[name], draws.num_warmup, name.startswith("num_c"))
         if (rhat := diagnosis.quantities[name].rhat) is not None:
             note(axes, f"R-hat {rhat:.2f}")
     return figure
 
 
-def _trace(axes: Axes, trace: np.ndarray, num_warmup: int) -> None:
+def _trace(axes: Axes, trace: np.ndarray, num_warmup: int, from_start: bool) -> None:
     sweeps = np.arange(1, trace.shape[1] + 1)
     marker = "o" if len(sweeps) < MIN_DRAWS else ""
+    stride = -(-len(sweeps) // MAX_POINTS)
     for chain, values in enumerate(trace):
-        axes.plot(sweeps, values, color=chain_colour(chain), lw=1, alpha=0.85, marker=marker, ms=3)
+        style: dict[str, Any] = {"color": chain_colour(chain), "alpha": 0.85, "ms": 3}
+        axes.plot(sweeps[::stride], values[::stride], lw=1, marker=marker, **style)
+        if from_start:
+            axes.plot(1, values[0], marker="o", clip_on=False, **style)
     axes.axvspan(0.5, num_warmup + 0.5, color=WASH, lw=0, zorder=0)
     axes.set_xlim(0.5, len(sweeps) + 0.5)
-    settled = trace[:, num_warmup // 2 :]
+    settled = trace[:, 0 if from_start else 2 * num_warmup // 3 :]
     if len(settled := settled[np.isfinite(settled)]):
         whole = not (settled % 1).any()
         margin = max(0.1 * np.ptp(settled), 1 if whole else 1e-4 * np.abs(settled).max())

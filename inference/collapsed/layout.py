@@ -11,7 +11,10 @@ from dialact.models.counts import view_totals
 from dialact.models.data import FREE, Dialogues
 
 CHUNK = 4
-"""Tokens multiplied in one step. Four counts of up to 2^24 cannot overflow a float32."""
+"""Tokens multiplied in one step. Four counts of up to 2^29 cannot overflow a float32."""
+
+EXACT_FLOATS = 2**24
+"""Counts are float32, which spares a conversion, unless there are more tokens than it can count."""
 
 WORD, TOTAL = range(2)
 OPENS = -1
@@ -51,12 +54,20 @@ def utterance_slots(data: Dialogues) -> int:
     return bucket(data.num_utterances + 1, 2**15)
 
 
+def count_type(data: Dialogues) -> type:
+    """Return the type in which words are counted."""
+    return np.float32 if len(data.tokens) <= EXACT_FLOATS else np.int32
+
+
 def with_totals(
-    data: Dialogues, per_word: Real[np.ndarray, "word *slot"], blank: float
-) -> Float[np.ndarray, "row *slot"]:
+    data: Dialogues,
+    per_word: Real[np.ndarray, "word *slot"],
+    blank: float,
+    dtype: type = np.float32,
+) -> Real[np.ndarray, "row *slot"]:
     """Extend an array over words to one over rows."""
     totals = view_totals(data.views, per_word)
-    rows = np.concatenate([per_word, totals, np.full_like(totals[:1], blank)], dtype=np.float32)
+    rows = np.concatenate([per_word, totals, np.full_like(totals[:1], blank)], dtype=dtype)
     return padded(rows, bucket(len(rows), 2**11))
 
 

@@ -5,9 +5,15 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, Real
 
-from dialact.inference.collapsed.layout import OPENS, Layout, utterance_slots, with_totals
+from dialact.inference.collapsed.layout import (
+    OPENS,
+    Layout,
+    count_type,
+    utterance_slots,
+    with_totals,
+)
 from dialact.inference.xla import add, at, on_cpu, padded, put, routine
 from dialact.models.counts import transition_counts, word_counts
 from dialact.models.data import Dialogues
@@ -50,7 +56,7 @@ class Partition(NamedTuple):
     """
 
     labels: Int[Array, " utterance"]
-    words: Float[Array, "row slot"]
+    words: Real[Array, "row slot"]
     sizes: Float[Array, " slot"]
     num_clusters: Scalar
     transitions: Transitions | None
@@ -97,7 +103,9 @@ def count(
         transitions = Transitions(*on_cpu((outgoing, incoming, outgoing.sum(axis=1))))
     arrays = {
         "labels": padded(labels.astype(np.int32), utterance_slots(data)),
-        "words": with_totals(data, word_counts(data, slots, capacity + 1)[:, :-1], blank=0),
+        "words": with_totals(
+            data, word_counts(data, slots, capacity + 1)[:, :-1], 0, count_type(data)
+        ),
         "sizes": sizes,
         "num_clusters": np.float32(np.count_nonzero(sizes)),
     }
@@ -177,13 +185,14 @@ def room_without(partition: Partition, where: Place, old: Index) -> Room:
 
 
 def add_words(
-    words: Float[Array, "row slot"], layout: Layout, i: Index, *changes: tuple[Index, Scalar]
-) -> Float[Array, "row slot"]:
+    words: Real[Array, "row slot"], layout: Layout, i: Index, *changes: tuple[Index, Scalar]
+) -> Real[Array, "row slot"]:
     """Add the words of utterance `i` to slots, each with its own sign."""
 
     def add_row(use: Index, words: Array) -> Array:
         for slot, sign in changes:
-            words = add(words, (at(layout.rows, use), slot), sign * at(layout.uses, use))
+            change = (sign * at(layout.uses, use)).astype(words.dtype)
+            words = add(words, (at(layout.rows, use), slot), change)
         return words
 
     bounds = at(layout.row_offsets, i), at(layout.row_offsets, i + 1)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, Real
 
 from dialact.inference.collapsed.layout import CHUNK, TOTAL, WORD, Layout
 from dialact.inference.collapsed.partition import (
@@ -77,7 +77,7 @@ class Product(NamedTuple):
 
 
 def emission(
-    words: Float[Array, "row slot"],
+    words: Real[Array, "row slot"],
     own: Slots,
     layout: Layout,
     i: Index,
@@ -89,7 +89,7 @@ def emission(
     def multiply(chunk: Index, product: Product) -> Product:
         def read(field: int, token: int) -> tuple[Array, Array]:
             row, rank = (at(array, chunk, field, token) for array in (layout.chunks, layout.ranks))
-            return counting(at(words, row), own, rank), at(prior.pseudo_counts, row)
+            return counting(jnp.float32(at(words, row)), own, rank), at(prior.pseudo_counts, row)
 
         fractions = [word_probability(*read(WORD, n), *read(TOTAL, n)) for n in range(CHUNK)]
         above, below = zip(*fractions, strict=True)
@@ -103,7 +103,7 @@ def emission(
 
 
 def log_emission(
-    words: Float[Array, "row slot"], own: Slots, layout: Layout, i: Index, prior: Prior
+    words: Real[Array, "row slot"], own: Slots, layout: Layout, i: Index, prior: Prior
 ) -> Slots:
     """Return ζ log P(c_i | t) of an exact model for every slot."""
     return prior.power * emission(words, own, layout, i, prior, urn_count).log()

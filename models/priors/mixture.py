@@ -87,18 +87,20 @@ class Mixture(ExactModel):
         """Seat the utterances in turn."""
         size, discount = data.num_utterances, self.discount
         uniforms, firsts = rng.random(size), [0]
+        points = np.zeros(size)
         # Whether an utterance opens a cluster depends only on how many are open.
         start, stretch = 1, 16
         while start < size:
             seated = np.arange(start, min(start + stretch, size))
-            new = self.new_cluster_weight(seated, len(firsts))
-            opens = uniforms[seated] * (seated - discount * len(firsts) + new) < new
-            if opens.any():
-                firsts.append(int(seated[opens.argmax()]))
+            joining = seated - discount * len(firsts)
+            total = joining + self.new_cluster_weight(seated, len(firsts))
+            points[seated] = uniforms[seated] * total
+            if len(opening := seated[points[seated] >= joining]):
+                firsts.append(int(opening[0]))
                 start, stretch = firsts[-1] + 1, 16 + start // len(firsts)
             else:
                 start, stretch = start + stretch, 2 * stretch
-        return _join_clusters(rng, np.array(firsts), size, discount)
+        return _join_clusters(points, np.array(firsts), discount)
 
     def sample_log_weights(self, truncation: int) -> Float[Array, " cluster"]:
         """Declare the weights in a NumPyro program. A prior needs this only to have a program."""
@@ -117,17 +119,16 @@ class Mixture(ExactModel):
 
 
 def _join_clusters(
-    rng: np.random.Generator, firsts: Int[np.ndarray, " cluster"], size: int, discount: float
+    points: Float[np.ndarray, " utterance"], firsts: Int[np.ndarray, " cluster"], discount: float
 ) -> Int[np.ndarray, " utterance"]:
     """Seat the utterances that open no cluster, given the first utterance of each.
 
     The weight m - σ is 1 for each member but the first, who has 1 - σ. So an utterance follows
-    an earlier one, drawn by those weights, and the chain of followers ends at a first member.
+    the earlier one on whose weight its point falls, and that leads back to a first member.
     """
-    weights = np.ones(size)
+    weights = np.ones(len(points))
     weights[firsts] -= discount
-    edges = np.cumsum(weights)
-    followed = np.searchsorted(edges, rng.random(size) * (edges - weights), side="right")
+    followed = np.searchsorted(np.cumsum(weights), points, side="right")
     followed[firsts] = firsts
     while not np.array_equal(further := followed[followed], followed):
         followed = further

@@ -144,6 +144,15 @@ def test_a_large_cluster_of_two_similar_halves_is_split_within_a_few_steps():
     assert found[0] > 0.55 > 0.05 > found[1]
 
 
+def test_counting_in_integers_gives_the_same_draws(monkeypatch):
+    kernel = CollapsedGibbs(MODELS["dpmm"], random_dialogues(np.random.default_rng(0)))
+    in_floats = kernel.labels(run(kernel, 5)[0])
+    monkeypatch.setattr("dialact.inference.collapsed.layout.EXACT_FLOATS", 10)
+    state, _ = run(kernel, 5)
+    assert state.partition.words.dtype == np.int32
+    np.testing.assert_array_equal(kernel.labels(state), in_floats)
+
+
 def test_the_kernel_gives_the_same_draws_in_double_precision_mode():
     kernel = CollapsedGibbs(MODELS["acts"], random_dialogues(np.random.default_rng(0)))
     single = kernel.labels(run(kernel, 3)[0])

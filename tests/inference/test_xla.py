@@ -3,10 +3,9 @@
 XLA ignores metadata that it no longer knows, so only the compiled code can show that it obeyed.
 """
 
-from types import SimpleNamespace
-from dialact.models.errors import InputError
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -18,6 +17,7 @@ from dialact.inference.collapsed.moves import split_merge
 from dialact.inference.crook import sampler
 from dialact.models.catalogue import MODELS
 from dialact.models.dishes import CrookModel
+from dialact.models.errors import InputError
 from dialact.models.simulate import separated
 
 DATA = replace(

@@ -8,7 +8,7 @@ chosen weights, over that of the merged cluster's, is p(division) / p(merged).
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, UInt
+from jaxtyping import Array, Bool, Float, Int, Real, UInt
 
 from dialact.inference.collapsed.layout import Layout
 from dialact.inference.collapsed.moves.proposal import Proposal
@@ -54,7 +54,7 @@ class Allocation(NamedTuple):
 
     sides: Int[Array, " utterance"]
     side: Index
-    words: Float[Array, "row COLUMNS"]
+    words: Real[Array, "row COLUMNS"]
     sizes: Columns
     edges: _Edges | None
     log_ratio: Scalar
@@ -184,6 +184,6 @@ def allocate(
         shape = partition.transitions.incoming.shape
         edges = _Edges(*map(by_column, (partition.transitions.totals.shape, shape[:2], shape[:1])))
     sizes = jnp.array([1, 1, 2, 1], jnp.float32)
-    words = by_column(partition.words.shape[:1])
+    words = jnp.zeros((len(partition.words), COLUMNS), partition.words.dtype)
     allocation = Allocation(sides, jnp.int32(0), words, sizes, edges, jnp.float32(0))
     return repeat(0, proposal.size, seat, repeat(0, 2, seat_anchor, allocation))
