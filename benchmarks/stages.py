@@ -24,7 +24,8 @@ import time
 from pathlib import Path
 
 FITS = {
-    **{model: {"model": model} for model in ("acts", "hdp-hmm", "dpmm", "ihmm", "crp", "crook")},
+    **{model: {"model": model} for model in ("acts", "hdp-hmm", "dpmm", "pitman-yor", "mfm")},
+    **{model: {"model": model} for model in ("ihmm", "crp", "crook")},
     "kmeans": {"model": "kmeans", "num_clusters": 16},
     **{
         f"{model} {method}": {"model": model, "method": method}
@@ -36,6 +37,11 @@ COMMANDS = {
     "predict": "predict {saved} {corpus} -o {out}.csv",
     "cut": "acts {saved} --cut 2 -o {out}",
     "evaluate": "evaluate {saved}/assignments.csv",
+    "suggest": "suggest {saved} -o {out}.xlsx",
+    "update": "update {saved} {corpus} -o {out}",
+    "contrast": "contrast {saved} --by speaker -o {out}",
+    "export": "export {saved} -o {out}.xlsx",
+    "inspect": "inspect {corpus}",
     "compare": "compare {corpus} -o {out}",
     "demo": "demo -o {out}",
 }
@@ -117,7 +123,8 @@ def run_child(job):
     import dialact.cli
 
     if "command" in job:
-        assert dialact.cli.main(job["command"]) == 0
+        sys.argv[1:] = job["command"]
+        assert dialact.cli.main() == 0
     else:
         for call in ("cold", "warm"):
             dialact.fit(job["corpus"], output=f"{job['out']}-{call}", **job["options"])

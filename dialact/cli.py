@@ -119,3 +119,6 @@ def _cache_compilations() -> None:
         with suppress(OSError):
             folder = user_cache_path("dialact", appauthor=False, ensure_exists=True)
             os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder / "jax")
+    is_off = os.environ.get("JAX_ENABLE_COMPILATION_CACHE", "").lower() in ("0", "false")
+    if not is_off and (compiled := os.environ.get("JAX_COMPILATION_CACHE_DIR")):
+        os.environ.setdefault("DIALACT_KERNEL_DIR", f"{compiled}/dialact-kernels")

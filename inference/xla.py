@@ -18,7 +18,9 @@ be several times slower. ``tests/inference/test_xla.py`` reads the compiled code
 """
 
 import functools
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import jax
@@ -28,6 +30,7 @@ from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.typing import ArrayLike
 
+from dialact.inference import exported
 from dialact.models.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,29 +57,31 @@ def routine(function: Function) -> Function:
 
 
 def sequential_jit(
-    function: Function, static_argnames: Sequence[str] = (), donate_argnames: Sequence[str] = ()
+    function: Function, static_argnames: Sequence[str] = (), updates: bool = False
 ) -> Function:
     """Compile `function` into one CPU routine. Pass static arguments by keyword.
 
     Left to itself, XLA runs each operation in a loop's body as a task of its own, which costs
-    several times more than the arithmetic of seating one utterance.
+    several times more than the arithmetic of seating one utterance. A function that `updates` its
+    first argument uses it up, and returns it again with an array.
     """
 
     @functools.wraps(function)
     def whole(*args: Any, **static: Any) -> Any:
         return routine(functools.partial(function, **static))(*args)
 
-    compiled = jax.jit(
-        whole,
-        static_argnames=static_argnames,
-        donate_argnames=donate_argnames,
-        compiler_options={
-            "xla_backend_optimization_level": 2,
-            "xla_cpu_enable_fast_min_max": True,
-            "xla_cpu_prefer_vector_width": 512,
-        },
+    options = {
+        "xla_backend_optimization_level": 2,
+        "xla_cpu_enable_fast_min_max": True,
+        "xla_cpu_prefer_vector_width": 512,
+    }
+    jit = functools.partial(
+        jax.jit, donate_argnums=(0,) if updates else (), compiler_options=options
     )
-    return cast(Function, compiled)
+    if updates and (folder := os.environ.get(exported.FOLDER_VARIABLE)):
+        plain = jax.jit(whole, static_argnames=static_argnames)
+        return cast(Function, exported.kept(plain, jit, Path(folder)))
+    return cast(Function, jit(whole, static_argnames=static_argnames))
 
 
 def quick_jit(function: Function) -> Function:

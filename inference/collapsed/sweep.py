@@ -152,7 +152,7 @@ def _open_and_close(
     return partition._replace(weights=lax.fori_loop(jnp.int32(0), steps, update, partition.weights))
 
 
-@partial(sequential_jit, static_argnames=("counting", "tempered"), donate_argnames=("partition",))
+@partial(sequential_jit, static_argnames=("counting", "tempered"), updates=True)
 def sweep(
     partition: Partition,
     layout: Layout,

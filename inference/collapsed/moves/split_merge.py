@@ -168,7 +168,7 @@ def _attempt(
     return _Progress(partition, picked.number + 1, proposal.members, sides, tally)
 
 
-@partial(sequential_jit, donate_argnames=("partition",))
+@partial(sequential_jit, updates=True)
 def split_and_merge(
     partition: Partition,
     layout: Layout,
