@@ -39,7 +39,7 @@ def kfold(problem: Problem, draws: Draws, num_folds: int, execution: Execution) 
         n_data_points=len(values),
         scale="log",
         warning=False,
-        good_k=None,
+        good_k=None,  # type: ignore[arg-type]
         elpd_i=DataArray(values, dims=["dialogue"]),
         n_folds=len(held_out),
     )

@@ -42,7 +42,7 @@ def _load(jitted: Any, arguments: Any, static: dict[str, Any], folder: Path) -> 
     jax.tree.map(lambda _: None, arguments, is_leaf=_register)
     shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype), arguments)
     names = {name: getattr(value, "__qualname__", value) for name, value in static.items()}
-    identity = f"{_source_digest()} {jax.__version__} {jax.config.jax_enable_x64} {shapes} {names}"
+    identity = f"{_source_digest()} {jax.__version__} {jax.dtypes.canonicalize_dtype(float)} {shapes} {names}"
     path = folder / f"{jitted.__name__}-{hashlib.sha256(identity.encode()).hexdigest()}"
     if path.exists():
         return export.deserialize(bytearray(path.read_bytes()))
@@ -59,7 +59,8 @@ def _load(jitted: Any, arguments: Any, static: dict[str, Any], folder: Path) -> 
 def _register(node: Any) -> bool:
     """Let the named tuples among the arguments be saved. No node is taken for a leaf."""
     if hasattr(node, "_fields"):
-        _register_type(type(node))
+        kind: Any = type(node)
+        _register_type(kind)
     return False
 
 

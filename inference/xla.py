@@ -109,7 +109,7 @@ def repeat(
 
 def on_cpu(arrays: Any) -> Any:
     """Commit a tree of arrays to the CPU, so that loops over them stay off any GPU."""
-    platforms = jax.config.jax_platforms
+    platforms = getattr(jax.config, "jax_platforms", None)
     if platforms and "cpu" not in platforms.split(","):
         raise InputError(
             f"The collapsed sampler runs on the CPU. Set JAX_PLATFORMS={platforms},cpu."

@@ -155,11 +155,9 @@ def _attempt(
     partition = _seat(
         partition, layout, proposal, size, lambda n: ~merges * at(proposal.members, n, 1)
     )
-    new = (
-        jnp.where(merges, part, jnp.maximum(whole * share, LEAST_WEIGHT))
-        for part, share in zip((whole, 0), shares, strict=True)
-    )
-    first, second = (jnp.where(accepted, *pair) for pair in zip(new, proposal.weights, strict=True))
+    first, second = (jnp.maximum(whole * share, LEAST_WEIGHT) for share in shares)
+    first = jnp.where(accepted, jnp.where(merges, whole, first), proposal.weights[0])
+    second = jnp.where(accepted, ~merges * second, proposal.weights[1])
     partition = _with_weights(partition, proposal, (first, second))
     num_clusters = partition.num_clusters + (accepted & splits) - (accepted & merges)
     kind = jnp.arange(6, dtype=jnp.int32) - chances.kind
