@@ -71,6 +71,8 @@ def sensitivity(
         for factor in factors:
             other = prior.scaled(factor)
             log_weights = np.sum(other.log_density(values) - prior.log_density(values), axis=0)
+            # A Metropolis step repeats its value, and ArviZ cannot fit a tail to ties.
+            log_weights += np.random.default_rng(0).uniform(0, 1e-9, len(log_weights))
             weights = np.exp(log_weights - log_weights.max())
             weights /= weights.sum()
             pareto_k = float(array_stats.pareto_khat(weights[None], r_eff=1, tail="right"))

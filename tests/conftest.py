@@ -1,6 +1,7 @@
 """Fixtures that several test files share."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -50,6 +51,8 @@ def child_environment(tmp_path_factory):
 def start_command(child_environment):
     """Start the command line as a process of its own."""
     started = []
+    # A test run in the background ignores Ctrl-C, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def start(*arguments):
         started.append(

@@ -13,7 +13,7 @@ def plot_checks(fit: FitView, num_replicates: int = 100, seed: int = 0) -> Plot:
     if fit.model is None:
         raise InputError(f"The model {fit.settings.model} cannot simulate a corpus to check.")
     checks = predictive_checks(
-        fit.model, fit.data, fit.draws, num_replicates=num_replicates, seed=seed
+        fit.model, fit.problem.data, fit.solution.draws, num_replicates=num_replicates, seed=seed
     )
     titles = [check.name.replace("_", " ").capitalize() for check in checks]
     figure, column = panels(

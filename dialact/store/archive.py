@@ -15,7 +15,7 @@ from isal import isal_zlib
 from dialact.files import replacing
 from dialact.models.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Raise it whenever an earlier dialact would misread a new file. Every version stays readable."""
 
 _MANIFEST = "manifest.json"

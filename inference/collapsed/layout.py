@@ -67,7 +67,9 @@ def with_totals(
 ) -> Real[np.ndarray, "row *slot"]:
     """Extend an array over words to one over rows."""
     totals = view_totals(data.views, per_word)
-    rows: np.ndarray = np.concatenate([per_word, totals, np.full_like(totals[:1], blank)], dtype=dtype)
+    rows: np.ndarray = np.concatenate(
+        [per_word, totals, np.full_like(totals[:1], blank)], dtype=dtype
+    )
     return padded(rows, bucket(len(rows), 2**11))
 
 

@@ -11,6 +11,8 @@ from wandering import assert_same_draws
 
 import dialact
 from dialact import cli
+from dialact.inference.collapsed import CollapsedGibbs
+from dialact.inference.driver import run_chains
 from dialact.store import folders
 
 needs_signals = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -117,9 +119,7 @@ def await_checkpoint(process, folder):
 
 
 @needs_signals
-def test_a_run_survives_being_killed_and_then_interrupted(
-    start_command, demo_corpus, demo_file, tmp_path
-):
+def test_a_run_survives_being_killed_and_then_interrupted(start_command, demo_file, tmp_path):
     running = ["--checkpoint-seconds", 0, "--no-report"]
     first = start_command(
         "fit", demo_file, "-o", tmp_path, "--chains=2", "--sweeps=99999", *running
@@ -141,6 +141,7 @@ def test_a_run_survives_being_killed_and_then_interrupted(
 
     run = json.loads((tmp_path / "summary.json").read_text())["run"]
     assert run["interrupted"]
-    unbroken = dialact.fit(demo_corpus, chains=2, sweeps=run["sweeps_drawn"])
-    assert_same_draws(dialact.load(tmp_path).draws, unbroken.draws)
+    fit = dialact.load(tmp_path)
+    kernel = CollapsedGibbs(fit.model, fit.data, annealing=fit.solution.inference.run.annealing)
+    assert_same_draws(fit.draws, run_chains(kernel, num_chains=2, num_sweeps=run["sweeps_drawn"]))
     assert {path.name for path in tmp_path.iterdir()} < set(folders.RESULT_FILES)

@@ -73,6 +73,7 @@ def test_bad_settings_are_refused(table, settings, message):
         dialact.compare(table, **settings)
 
 
+@pytest.mark.filterwarnings("ignore:The inplace keyword")  # ArviZ 0.8 under pandas 3.1
 def test_kfold_prefers_the_model_that_made_the_data_in_arvizs_compare():
     data = separated(np.random.default_rng(0), 8, sequential=True, num_dialogues=20).data
     options = {"chains": 1, "sweeps": 40}

@@ -38,7 +38,9 @@ def test_draws_are_called_a_posterior_only_when_they_are_one(status):
 def test_traces_that_break_density_plots_still_draw(status):
     fit = fit_with_status(status)
     traces = plots.plot_traces(fit, ["num_clusters"])
-    drawn = [line.get_ydata() for line in traces.axes[0].lines]
+    drawn = [line.get_ydata() for line in traces.axes[0].lines[::2]]
+    starts = [line.get_ydata()[0] for line in traces.axes[0].lines[1::2]]
+    np.testing.assert_array_equal(starts, fit.draws.trace["num_clusters"][:, 0])
     np.testing.assert_array_equal(drawn, fit.draws.trace["num_clusters"])
     for figure in (traces, plots.plot_ranks(fit, ["num_clusters"]), plots.plot_distances(fit)):
         figure.savefig(io.BytesIO(), dpi=30)

@@ -262,5 +262,6 @@ def test_a_fit_in_every_earlier_format_still_works(version, tmp_path):
     fit = dialact.load(folder)
     fit.save(tmp_path)
     pd.testing.assert_frame_equal(*(pd.read_csv(f / "assignments.csv") for f in (tmp_path, folder)))
-    assert fit.cut(3).num_acts == 3
+    assert fit.cut(3).discovered.num_acts == 3
+    assert fit.extend(2).settings.sweeps == 62
     assert np.mean(fit.predict(fit.corpus).labels == fit.labels) > 0.8

@@ -136,12 +136,13 @@ def test_a_ratio_of_gamma_functions_is_precise_at_any_count():
     np.testing.assert_allclose(found, expected, atol=2e-5)
 
 
-def test_a_large_cluster_of_two_similar_halves_is_split_within_a_few_steps():
-    """Gibbs draws alone never open the second."""
+def test_moves_alone_split_a_large_cluster_of_two_similar_halves():
     truth = separated(np.random.default_rng(0), 2, words_per_cluster=100, overlap=0.5)
-    kernels = (CollapsedGibbs(MODELS["dpmm"], truth.data, moves, 1) for moves in (True, False))
-    found = [adjusted_rand_score(truth.labels, k.labels(run(k, 30)[0])) for k in kernels]
-    assert found[0] > 0.55 > 0.05 > found[1]
+    kernel, rng = CollapsedGibbs(MODELS["dpmm"], truth.data), np.random.default_rng(0)
+    state = kernel.start_at(0 * truth.labels)
+    for _ in range(30):
+        state, _ = kernel.split_and_merge(rng, state)
+    assert adjusted_rand_score(truth.labels, kernel.labels(state)) > 0.55
 
 
 def test_counting_in_integers_gives_the_same_draws(monkeypatch):

@@ -14,8 +14,10 @@ if __name__ == "__main__":
     folder = Path(__file__).parent / f"format-{FORMAT_VERSION}"
     folder.mkdir()
     table = dialact.datasets.load("demo").table[:400]
-    fit = dialact.fit(table, pins={0: "greeting"}, chains=2, sweeps=60).cut(5)
+    table.index = table.index + 1000
+    fit = dialact.fit(table, chains=2, sweeps=60).cut(5).rename({0: "largest"})
+    fit = fit.teach(dict(enumerate(table["act"][:30])))
     with tempfile.TemporaryDirectory() as temporary:
-        fit.rename({0: "largest"}).save(temporary, report=False)
+        fit.save(temporary, report=False)
         for name in ("fit.npz", "assignments.csv"):
             move(Path(temporary) / name, folder / name)
