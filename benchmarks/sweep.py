@@ -1,30 +1,28 @@
 """Time a sweep of each collapsed kernel on one core, and a whole default fit, beside tweetopic.
 
 A kernel is held at its number of clusters by pinning one utterance to each, under a tiny
-concentration. "Reseating" is the sweep proper. "Command line" is the cost of one more sweep of
-`dialact fit`, from two runs of different lengths: it adds the exact models' split-merge and
-hyperparameter moves, and the traces.
+concentration. "Reseating" is the sweep proper. "Step" is what the chain driver spends on one: it
+adds the exact models' split-merge and hyperparameter moves, and the traces.
 """
 
 import argparse
-import contextlib
-import io
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from tweetopic_peer import add_peer_argument, fit_seconds, sweep_seconds
 
 import dialact
-from dialact import cli
 from dialact.features import Features, learn_encoder
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.collapsed.layout import CHUNK
+from dialact.inference.driver import run_chains
 from dialact.models.catalogue import MODELS
 
 KERNELS = ("crp", "ihmm", "dpmm", "hdp-hmm")
@@ -47,7 +45,7 @@ def pins_for(size, clusters):
 
 
 def reseating(data, name, clusters):
-    """Return the median seconds of a sweep, and the clusters and slots in use."""
+    """Return the seconds of a sweep and of a whole step, and the clusters and slots in use."""
     model = MODELS[name].fixed(concentration=CONCENTRATION)
     held = replace(data, pins=pins_for(data.num_utterances, clusters))
     kernel = CollapsedGibbs(model, held, initial_clusters=clusters)
@@ -60,23 +58,12 @@ def reseating(data, name, clusters):
         start = time.perf_counter()
         state, _ = kernel.reseat(rng, state)
         times.append(time.perf_counter() - start)
-    return np.median(times), int(state.partition.num_clusters), state.partition.capacity
-
-
-def command_line(corpus, name, clusters, folder):
-    pins = corpus.in_input_order(pins_for(len(corpus), clusters))
-    table = corpus.table[["dialogue", "speaker", "text"]].assign(pin=np.where(pins < 0, "", pins))
-    table.to_csv(folder / "held.csv", index=False)
-    command = ["fit", folder / "held.csv", "-o", folder / "held", "--overwrite", "--no-report"]
-    command += ["--model", name, "--chains", 1, "--pin-column", "pin"]
-    command += ["--initial-clusters", clusters, "--concentration", CONCENTRATION, "--sweeps"]
-
-    def run(sweeps):
-        with contextlib.redirect_stdout(io.StringIO()):
-            return seconds(lambda: cli.main([*map(str, command), str(sweeps)]))
-
-    short = min(run(SHORT), run(SHORT))
-    return (run(LONG) - short) / (LONG - SHORT)
+    short, long = (
+        seconds(partial(run_chains, kernel, num_chains=1, num_sweeps=sweeps, executor=1))
+        for sweeps in (SHORT, LONG)
+    )
+    times = np.median(times), (long - short) / (LONG - SHORT)
+    return times, int(state.partition.num_clusters), state.partition.capacity
 
 
 def peak_operations():
@@ -112,12 +99,11 @@ def main():
         work = OPERATIONS_A_CHUNK * np.ceil(data.lengths / CHUNK).sum()
         floor = (work + OPERATIONS_AN_UTTERANCE * data.num_utterances) / peak_operations()
         print("| Kernel | Clusters | tweetopic, ms | Reseating, ms | Times faster ", end="")
-        print("| Command line, ms | Times faster | Arithmetic floor, ms |\n" + "|---" * 8 + "|")
+        print("| Step, ms | Times faster | Arithmetic floor, ms |\n" + "|---" * 8 + "|")
         for clusters in (64, 16):
             theirs = sweep_seconds(args.tweetopic, data.counts(), clusters)
             for name in KERNELS:
-                sweep, found, slots = reseating(data, name, clusters)
-                times = sweep, command_line(corpus, name, clusters, Path(temporary))
+                times, found, slots = reseating(data, name, clusters)
                 cells = " | ".join(f"{1000 * ours:.1f} | {theirs / ours:.1f}" for ours in times)
                 print(f"| `{name}` | {found} | {1000 * theirs:.0f} | {cells} ", end="")
                 print(f"| {1000 * floor * slots:.1f} |", flush=True)

@@ -42,7 +42,8 @@ def _load(jitted: Any, arguments: Any, static: dict[str, Any], folder: Path) -> 
     jax.tree.map(lambda _: None, arguments, is_leaf=_register)
     shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype), arguments)
     names = {name: getattr(value, "__qualname__", value) for name, value in static.items()}
-    identity = f"{_source_digest()} {jax.__version__} {jax.dtypes.canonicalize_dtype(float)} {shapes} {names}"
+    precision = jax.dtypes.canonicalize_dtype(float)
+    identity = f"{_source_digest()} {jax.__version__} {precision} {shapes} {names}"
     path = folder / f"{jitted.__name__}-{hashlib.sha256(identity.encode()).hexdigest()}"
     if path.exists():
         return export.deserialize(bytearray(path.read_bytes()))

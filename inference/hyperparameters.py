@@ -4,7 +4,7 @@ They cost as much as there are non-zero counts, so they run in NumPy, in double 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -19,21 +19,23 @@ from dialact.models.transitions import Cells
 LEAST_VALUE = 1e-6
 """Resampled hyperparameters stay this far inside their bounds, for the sake of float32."""
 
+Values: TypeAlias = Float[np.ndarray, " value"]
+
 
 class Update(NamedTuple):
     """Values after a Metropolis step, their log-likelihoods, and the share that moved."""
 
-    values: Float[np.ndarray, " value"]
-    log_likelihoods: Float[np.ndarray, " value"]
+    values: Values
+    log_likelihoods: Values
     acceptance: float
 
 
 def metropolis_step(
     rng: np.random.Generator,
-    current: Float[np.ndarray, " value"],
+    current: Values,
     prior: Hyperprior | None,
-    log_likelihoods: Callable[[Float[np.ndarray, " value"]], Float[np.ndarray, " value"]],
-    num_cells: Float[np.ndarray, " value"] | int,
+    log_likelihoods: Callable[[Values], Values],
+    num_cells: Values | int,
 ) -> Update:
     """Step on each of some independent values, on the scale where it has no bounds.
 
@@ -67,7 +69,7 @@ def sample_smoothing(
 ) -> Update:
     """Step on each view's smoothing. The log-likelihoods are ``power × log p(x | z)``."""
 
-    def tempered(values: Float[np.ndarray, " view"]) -> Float[np.ndarray, " view"]:
+    def tempered(values: Values) -> Values:
         return np.asarray(power * log_likelihood(evidence, values[views] * base, views))
 
     cells = np.bincount(views[evidence.words], evidence.repeats, len(model.smoothing))
@@ -84,7 +86,7 @@ def sample_given_partition(
 ) -> Update:
     """Step on any hyperparameter of the prior over partitions."""
 
-    def log_prior(values: Float[np.ndarray, " 1"]) -> Float[np.ndarray, " 1"]:
+    def log_prior(values: Values) -> Values:
         return np.array([model.at(**{name: values.item()}).log_probability(cells, weights)])
 
     current = np.array([getattr(model, name)])

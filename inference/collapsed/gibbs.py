@@ -152,7 +152,7 @@ class CollapsedGibbs:
     def _shrunk(self, state: State) -> State:
         """Give up slots that are well clear of being needed, since a sweep pays for each."""
         partition = state.partition
-        capacity = self._capacity(int(1.1 * float(partition.num_clusters)) + _SPARE_SLOTS)
+        capacity = self._capacity(int(1.1 * np.asarray(partition.num_clusters)) + _SPARE_SLOTS)
         if capacity >= partition.capacity or UNSEATED in self.labels(state):
             return state
         return state._replace(partition=resized(self.data, partition, capacity))
@@ -161,7 +161,7 @@ class CollapsedGibbs:
         """Call a compiled loop until it reaches `stop`, adding slots whenever they run out."""
         partition, done, tallies = state.partition, 0, []
         while done < stop:
-            if float(partition.num_clusters) == partition.capacity:
+            if np.asarray(partition.num_clusters) == partition.capacity:
                 partition = resized(self.data, partition, capacity_for(partition.capacity))
             prior = self._prior(state.model, partition.capacity)
             partition, report = loop(
