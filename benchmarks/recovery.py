@@ -19,8 +19,8 @@ from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.inference.truncated.variational import fit_variational
 from dialact.models.catalogue import MODELS
 from dialact.models.simulate import separated
-from dialact.pipeline.settings import DEFAULT_CHAINS, DEFAULT_SWEEPS
 
+SWEEPS = 300
 STARTS = {"gibbs": (1, 100), "blocked": (None,), "vi": (None,)}
 
 
@@ -33,15 +33,15 @@ def recover(case, seed):
     else:
         collapsed = method == "gibbs"
         draws = run_chains(
-            CollapsedGibbs(model, data, initial_clusters=start)
+            CollapsedGibbs(model, data, initial_clusters=start, annealing=SWEEPS // 3)
             if collapsed
             else BlockedGibbs(model, data),
-            num_chains=1 if collapsed else DEFAULT_CHAINS,
-            num_sweeps=DEFAULT_SWEEPS[method],
+            num_chains=1 if collapsed else 4,
+            num_sweeps=SWEEPS,
             seed=seed,
             executor=1,
         )
-    found = np.median(draws.trace["num_clusters_99"][:, draws.num_warmup :])
+    found = np.median(draws.sampled("num_clusters_99"))
     return found, adjusted_rand_score(labels, summarise(draws.partitions).labels)
 
 
