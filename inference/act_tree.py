@@ -105,10 +105,10 @@ def build_tree(
     """
     sizes, words = np.bincount(states), data.counts()
     pinned = np.bincount(states[data.pins != FREE], minlength=len(sizes)) > 0
-    hosts = _hosts(data, words, states, pinned)
-    weighed, groups = np.unique(hosts, return_inverse=True)
-    guests = np.flatnonzero(hosts != np.arange(len(sizes)))
-    pairs = [(hosts[guest], guest) for guest in guests[np.argsort(sizes[guests], kind="stable")]]
+    absorbing = _absorbing_states(data, words, states, pinned)
+    weighed, groups = np.unique(absorbing, return_inverse=True)
+    small = np.flatnonzero(absorbing != np.arange(len(sizes)))
+    pairs = [(absorbing[state], state) for state in small[np.argsort(sizes[small], kind="stable")]]
 
     draws = [states] if partitions is None else _spaced(partitions)
     weights, groups = _view_weights(data, views), groups[states]
@@ -161,14 +161,14 @@ def _merged(
     view_weights: Float[np.ndarray, " view"],
 ) -> tuple[Float[np.ndarray, "cluster cluster"], Int[np.ndarray, " group"]]:
     """Return the heights between a draw's clusters, and the one that has most of each group."""
-    hosts = _hosts(data, words, draw, np.zeros(draw.max() + 1, bool))
-    clusters = np.unique(hosts, return_inverse=True)[1][draw]
+    absorbing = _absorbing_states(data, words, draw, np.zeros(draw.max() + 1, bool))
+    clusters = np.unique(absorbing, return_inverse=True)[1][draw]
     members = _membership(clusters)
     heights = merge_heights(data, clusters, (members @ words).toarray().T, view_weights)
     return heights, (members @ _membership(groups).T).toarray().argmax(axis=0)
 
 
-def _hosts(
+def _absorbing_states(
     data: Dialogues,
     words: sparse.csr_array,
     states: Int[np.ndarray, " utterance"],
@@ -182,9 +182,9 @@ def _hosts(
     counts = _membership(states) @ words
     smoothed = counts[large].toarray().T + _SMOOTHING
     log_words = np.log(smoothed / view_totals(data.views, smoothed)[data.views])
-    hosts = large[(counts @ log_words + np.log(sizes[large])).argmax(axis=1)]
-    hosts[large] = large
-    return np.asarray(hosts)
+    absorbing = large[(counts @ log_words + np.log(sizes[large])).argmax(axis=1)]
+    absorbing[large] = large
+    return np.asarray(absorbing)
 
 
 def _membership(labels: Int[np.ndarray, " utterance"]) -> sparse.csr_array:

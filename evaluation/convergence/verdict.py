@@ -152,7 +152,8 @@ class Verdict:
         """The verdict in one word."""
         if self.status in ("truncated", "runaway", "too_short"):
             return "poor"
-        if (self.grouping == "unstable" or self.spread == "far") and self.status not in _AGREED:
+        scattered = self.spread == "far" and self.grouping != "reproducible"
+        if (self.grouping == "unstable" or scattered) and self.status not in _AGREED:
             return "poor"
         settled = self.status in ("constant", "converged") and self.interval is not None
         return "good" if settled and self.grouping == "reproducible" else "caution"
