@@ -12,7 +12,7 @@ from wandering import assert_same_draws
 import dialact
 from dialact import cli
 from dialact.inference.collapsed import CollapsedGibbs
-from dialact.inference.driver import run_chains
+from dialact.inference.driver import advance, run_chains
 from dialact.store import folders
 
 needs_signals = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -142,6 +142,12 @@ def test_a_run_survives_being_killed_and_then_interrupted(start_command, demo_fi
     run = json.loads((tmp_path / "summary.json").read_text())["run"]
     assert run["interrupted"]
     fit = dialact.load(tmp_path)
-    kernel = CollapsedGibbs(fit.model, fit.data, annealing=fit.solution.inference.run.annealing)
-    assert_same_draws(fit.draws, run_chains(kernel, num_chains=2, num_sweeps=run["sweeps_drawn"]))
+    assert fit.draws.trace["num_clusters"].shape[1] == run["sweeps_drawn"]
+    # The signal finds the chains at any lengths, so they are made level before they are compared.
+    saved = fit.solution.inference.run
+    level = max(chain.num_sweeps for chain in saved.chains) + 1
+    kernel = CollapsedGibbs(fit.model, fit.data, annealing=saved.annealing)
+    assert_same_draws(
+        advance(kernel, saved, level).draws(), run_chains(kernel, num_chains=2, num_sweeps=level)
+    )
     assert {path.name for path in tmp_path.iterdir()} < set(folders.RESULT_FILES)
