@@ -1,6 +1,7 @@
 """Score a fit's model by K-fold cross-validation, in the form that ArviZ compares."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ def kfold(problem: Problem, draws: Draws, num_folds: int, execution: Execution) 
 
     The folds depend only on the number of dialogues, so all fits of a corpus share them.
     """
-    from arviz_stats.utils import ELPDData
+    from arviz_stats import utils
     from xarray import DataArray
 
     model, data = problem.generative_model, problem.data
@@ -30,8 +31,9 @@ def kfold(problem: Problem, draws: Draws, num_folds: int, execution: Execution) 
             raise KeyboardInterrupt
         held_out.append(predictive(model, train, refit.draws(), test).averaged)
     values = by_dialogue(folds, held_out)
-    return ELPDData(
-        kind="loo_kfold",
+    # ArviZ 0.8, the last for Python 3.11, has one class for every kind of score.
+    score: Any = getattr(utils, "ELPDDataLOOKFold", partial(utils.ELPDData, kind="loo_kfold"))
+    return score(
         elpd=float(values.sum()),
         se=float(values.std(ddof=1) * np.sqrt(len(values))),
         p=float(np.sum(predictive(model, data, draws, data).averaged - values)),
@@ -39,7 +41,7 @@ def kfold(problem: Problem, draws: Draws, num_folds: int, execution: Execution) 
         n_data_points=len(values),
         scale="log",
         warning=False,
-        good_k=None,  # type: ignore[arg-type]
+        good_k=None,
         elpd_i=DataArray(values, dims=["dialogue"]),
         n_folds=len(held_out),
     )

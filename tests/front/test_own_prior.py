@@ -48,7 +48,9 @@ def test_it_is_fitted_with_every_diagnostic(fit):
     assert np.mean(fit.predict(TRUTH.data).labels == fit.labels) > 0.95
 
 
-def test_it_is_saved_and_carried_on(fit, tmp_path):
+def test_it_is_saved_and_carried_on(fit, tmp_path, monkeypatch):
+    # The manual's example, which other tests run, defines a class of the same name.
+    monkeypatch.setitem(Model.subclasses, "Gnedin", Gnedin)
     fit.save(tmp_path)
     loaded = dialact.load(tmp_path)
     assert loaded.model == fit.model

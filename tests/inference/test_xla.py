@@ -71,7 +71,7 @@ def test_a_loop_is_one_routine_that_copies_no_large_array(monkeypatch, module, n
     assert largest_copy_in_a_loop(text) <= (4 * 2048 if module is split_merge else 200)
 
 
-def test_the_checks_catch_a_plain_loop_that_reads_what_it_overwrites():
+def test_the_checks_catch_a_loop_that_reads_what_it_overwrites():
     def body(i, arrays):
         first, second = arrays
         return xla.put(second, (i,), xla.at(first, i)), first
@@ -80,8 +80,17 @@ def test_the_checks_catch_a_plain_loop_that_reads_what_it_overwrites():
         return jax.lax.fori_loop(0, stop, body, (array, -array))
 
     text = jax.jit(loop).lower(np.ones(2**16, np.float32), 5).compile().as_text()
-    assert not is_one_routine(text)
     assert largest_copy_in_a_loop(text) == 2**16
+
+
+def test_the_checks_catch_a_loop_that_runs_as_separate_tasks():
+    """Newer versions of XLA make a routine of a light loop unasked, so this one is heavy."""
+
+    def loop(matrix, stop):
+        return jax.lax.fori_loop(0, stop, lambda _, power: power @ matrix, matrix)
+
+    text = jax.jit(loop).lower(np.ones((512, 512), np.float32), 5).compile().as_text()
+    assert not is_one_routine(text)
 
 
 def test_a_platform_list_without_the_cpu_is_refused_with_the_cure(monkeypatch):
