@@ -25,12 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="OUT", help="a folder for the page and tables, .html or .xlsx"
     )
-    parser.add_argument(
-        "--no-text",
-        dest="text",
-        action="store_false",
-        help="write no utterance, word or speaker's name",
-    )
+    options.add_no_text(parser, "write no utterance, word or speaker's name")
     options.add_overwrite(parser)
 
 

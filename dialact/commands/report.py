@@ -17,12 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
     parser.add_argument("directory", metavar="DIR", help="the folder of a saved fit")
     parser.add_argument("-o", "--output", required=True, metavar="FILE.html", help="where to write")
-    parser.add_argument(
-        "--no-text",
-        dest="text",
-        action="store_false",
-        help="leave out every utterance, word and speaker's name",
-    )
+    options.add_no_text(parser, "leave out every utterance, word and speaker's name")
     options.add_overwrite(parser)
 
 

@@ -1,11 +1,9 @@
 """A contrast in words."""
 
-import textwrap
-
 import pandas as pd
 
 from dialact.contrast.findings import Findings, higher_first, largest_first
-from dialact.pipeline.summary import WIDTH, counted
+from dialact.pipeline.summary import counted, wrapped
 from dialact.terminal import plain, table
 
 NUM_SHOWN = 10
@@ -46,7 +44,7 @@ def account(found: Findings) -> str:
     groups = ", ".join(
         f"{row.group} ({counted(row.dialogues, 'dialogue')})" for row in found.groups.itertuples()
     )
-    blocks = [_wrapped(f"By {found.by}: {groups}.", *found.notes), _wrapped(f"{headline(found)}.")]
+    blocks = [wrapped(f"By {found.by}: {groups}.", *found.notes), wrapped(f"{headline(found)}.")]
     moves = higher_first(largest_first(found.transitions))
     for heading, rows in (("act", notable_shares(found)), ("transition", moves)):
         lines = [[heading, "more in", "than in", "points (95% interval)"]]
@@ -67,8 +65,4 @@ def account(found: Findings) -> str:
             )
         more = f"\nand {len(rows) - len(shown):,} more" * (len(rows) > len(shown))
         blocks += [table(lines) + more] * bool(len(rows))
-    return "\n\n".join([*blocks, _wrapped(found.describes)])
-
-
-def _wrapped(*lines: str) -> str:
-    return "\n".join(textwrap.fill(plain(line), WIDTH, break_on_hyphens=False) for line in lines)
+    return "\n\n".join([*blocks, wrapped(found.describes)])

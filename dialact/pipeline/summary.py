@@ -21,11 +21,11 @@ class Summary(dict[str, Any]):
 
     def __repr__(self) -> str:
         paragraphs = [
-            _wrapped(_describe_run(self), *self["notes"]),
-            _wrapped(*_finding(self)),
+            wrapped(_describe_run(self), *self["notes"]),
+            wrapped(*_finding(self)),
             act_listing(self["acts"], LARGEST_SHOWN),
-            _wrapped(*([str(Accuracy(**self["accuracy"]))] if self["accuracy"] else [])),
-            _wrapped(*_scores(self)),
+            wrapped(*([str(Accuracy(**self["accuracy"]))] if self["accuracy"] else [])),
+            wrapped(*_scores(self)),
         ]
         return "\n\n".join(filter(None, paragraphs))
 
@@ -167,5 +167,6 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _wrapped(*lines: str) -> str:
+def wrapped(*lines: str) -> str:
+    """Return each line as a paragraph of the summary's width, safe for a terminal."""
     return "\n".join(textwrap.fill(plain(line), WIDTH, break_on_hyphens=False) for line in lines)

@@ -2,13 +2,9 @@
 
 import argparse
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dialact import readers
 from dialact.readers.options import CHOICES, ReadOptions
-
-if TYPE_CHECKING:
-    from dialact.corpus import Corpus
 
 COLUMN_HELP = {
     "text": "what was said",
@@ -68,8 +64,3 @@ def input_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the input flags that were given, as keywords for `dialact.read`."""
     given = {field.name: getattr(args, field.name, None) for field in fields(ReadOptions)}
     return {name: value for name, value in given.items() if value not in (None, False)}
-
-
-def read_input(args: argparse.Namespace) -> "Corpus":
-    """Read the corpus that the parsed arguments name."""
-    return readers.read(*args.inputs, **input_options(args))

@@ -27,6 +27,11 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace an existing result")
 
 
+def add_no_text(parser: argparse.ArgumentParser, help: str) -> None:
+    """Add the flag that keeps the corpus's text out of what a command writes."""
+    parser.add_argument("--no-text", dest="text", action="store_false", help=help)
+
+
 def add_no_report(parser: argparse.ArgumentParser) -> None:
     """Add the flags that leave out the report, or the corpus's text from it."""
     either = parser.add_mutually_exclusive_group()

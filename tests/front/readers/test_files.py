@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from format_writers import zipped
 
-from dialact.commands.flags.inputs import add_input_arguments, input_options, read_input
+from dialact.commands.flags.inputs import add_input_arguments, input_options
 from dialact.readers import files, input_files, read, table
 
 RESULT = "dialogue,speaker,text,cluster,confidence\n1,A,old,0,1.0\n"
@@ -96,7 +96,7 @@ def test_flags_reach_the_reader(write):
     path = str(write("a.csv", "id~said\n1~Hi. Bye.\n"))
     assert input_options(parser.parse_args([path])) == {}
     args = parser.parse_args([path, "--text-column=said", "--separator=~", "--split-sentences"])
-    assert read_input(args).table["text"].tolist() == ["Hi.", "Bye."]
+    assert read(*args.inputs, **input_options(args)).table["text"].tolist() == ["Hi.", "Bye."]
 
 
 def test_the_flags_import_nothing_heavy():
