@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
+from scipy.special import entr
 
-from dialact.inference.kernel import Info
+from dialact.inference.kernel import Info, Trace
 
 _LAG_DEVIATIONS, _LAG_PER_UTTERANCE = 6, 0.05
 """A chain lags by this many deviations within a chain, and this many nats an utterance.
@@ -66,15 +67,19 @@ class Draws:
         return np.delete(self.partitions, self.lagging, 0) if self.lagging else self.partitions
 
 
-def partition_statistics(labels: Int[np.ndarray, " utterance"]) -> Info:
-    """Describe a partition in ways that ignore how its clusters are numbered."""
-    sizes = np.bincount(labels)
-    sizes = -np.sort(-sizes[sizes > 0])
-    covered = 100 * np.cumsum(sizes)
-    shares = sizes / len(labels)
+def size_statistics(sizes: Real[np.ndarray, "draw cluster"]) -> Trace:
+    """Describe partitions in ways that ignore how their clusters are numbered."""
+    covered = np.cumsum(np.sort(sizes)[:, ::-1], axis=1, dtype=float)
+    totals = covered[:, -1:]
     return {
-        "num_clusters": len(sizes),
-        "num_clusters_95": int(np.searchsorted(covered, 95 * len(labels))) + 1,
-        "num_clusters_99": int(np.searchsorted(covered, 99 * len(labels))) + 1,
-        "entropy": float(-shares @ np.log(shares)),
+        "num_clusters": np.count_nonzero(sizes, axis=1),
+        "num_clusters_95": np.sum(100 * covered < 95 * totals, axis=1) + 1,
+        "num_clusters_99": np.sum(100 * covered < 99 * totals, axis=1) + 1,
+        "entropy": entr(np.sort(sizes) / totals).sum(axis=1),
     }
+
+
+def partition_statistics(labels: Int[np.ndarray, " utterance"]) -> Info:
+    """Return the `size_statistics` of one partition."""
+    sizes = np.bincount(labels)
+    return {name: each.item() for name, each in size_statistics(sizes[None, sizes > 0]).items()}

@@ -22,7 +22,7 @@ FOLDER_VARIABLE = "DIALACT_KERNEL_DIR"
 def kept(jitted: Any, jit_again: Callable[[Any], Any], folder: Path) -> Callable[..., Any]:
     """Return a jitted function that reads its trace from `folder`, or else writes it there.
 
-    Static arguments must be passed by keyword, and be functions or plain values.
+    Static arguments must be passed by keyword, and be told apart by their `repr`.
     """
     loaded: dict[Any, Any] = {}
     lock = threading.Lock()
@@ -31,19 +31,25 @@ def kept(jitted: Any, jit_again: Callable[[Any], Any], folder: Path) -> Callable
         leaves, tree = jax.tree.flatten(arguments)
         signature = tree, tuple((leaf.shape, leaf.dtype) for leaf in leaves), *static.items()
         with lock:
-            if signature not in loaded:
+            if signature not in loaded and all(map(_is_ours, static.values())):
                 loaded[signature] = jit_again(_load(jitted, arguments, static, folder).call)
+            elif signature not in loaded:
+                loaded[signature] = jit_again(partial(jitted, **static))
         return loaded[signature](*arguments)
 
     return call
 
 
+def _is_ours(value: Any) -> bool:
+    """Tell whether `_source_digest` covers a value's code. It does not cover a user's own prior."""
+    return type(value).__module__.partition(".")[0] in ("builtins", "dialact")
+
+
 def _load(jitted: Any, arguments: Any, static: dict[str, Any], folder: Path) -> export.Exported:
     jax.tree.map(lambda _: None, arguments, is_leaf=_register)
     shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype), arguments)
-    names = {name: getattr(value, "__qualname__", value) for name, value in static.items()}
     precision = jax.dtypes.canonicalize_dtype(float)
-    identity = f"{_source_digest()} {jax.__version__} {precision} {shapes} {names}"
+    identity = f"{_source_digest()} {jax.__version__} {precision} {shapes} {static}"
     path = folder / f"{jitted.__name__}-{hashlib.sha256(identity.encode()).hexdigest()}"
     if path.exists():
         return export.deserialize(bytearray(path.read_bytes()))

@@ -1,148 +1,118 @@
-"""Updates of the hyperparameters given a partition.
+"""Updates of the hyperparameters given a partition, for collapsed and blocked Gibbs.
 
-They cost as much as there are non-zero counts, so they run in NumPy, in double precision.
+Sums of log-likelihoods are in double precision, so call these under `jax.enable_x64`.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Float, Int
+from jax import nn
+from jaxtyping import Array, Bool, Float, Real
 
-from dialact.models.emission import Evidence, log_likelihood
-from dialact.models.gamma import log_gamma_variates
-from dialact.models.hyperparameters import BetaPrior, GammaPrior, Hyperprior
+from dialact.inference.streams import Key, as_normal, log_gamma_variates, split, uniforms
+from dialact.inference.word_rows import Views, WordRows
+from dialact.inference.xla import at, largest, repeat, routine, total
+from dialact.models import transitions
+from dialact.models.hyperparameters import BetaPrior, Hyperprior
 from dialact.models.model import Model
-from dialact.models.priors.hierarchical import HierarchicalProcess
-from dialact.models.transitions import Cells
+from dialact.models.priors.hierarchical import Franchise
+from dialact.models.seating import Scalar, Slots
 
 LEAST_VALUE = 1e-6
 """Resampled hyperparameters stay this far inside their bounds, for the sake of float32."""
 
-Values: TypeAlias = Float[np.ndarray, " value"]
+Values: TypeAlias = Float[Array, " *value"]
 
 
-class Update(NamedTuple):
-    """Values after a Metropolis step, their log-likelihoods, and the share that moved."""
+class Hyperparameter(NamedTuple):
+    """A value and its prior. One that is held fixed has a prior too, so that both share code."""
 
-    values: Values
-    log_likelihoods: Values
-    acceptance: float
+    value: Values
+    prior: Hyperprior
+    inferred: Bool[Array, ""]
+
+    @classmethod
+    def of(cls, model: Model, name: str, size: int | None = None) -> "Hyperparameter":
+        """Take one from a model, repeated up to `size` if it has a value for each view."""
+        value, prior = np.float32(getattr(model, name)), model.hyperprior(name)
+        kind = model.declarations()[name].domain.hyperprior
+        held = value if size is None else np.resize(value, size)
+        return cls._make((held, kind(*np.float32(prior or (1, 1))), np.bool_(prior is not None)))
+
+    def moved(self, proposal: Values, accepted: Bool[Array, " *value"] | bool) -> "Hyperparameter":
+        """Take the accepted proposals that are within bounds, unless the value is held fixed."""
+        accepted &= self.inferred & (proposal > LEAST_VALUE)
+        if isinstance(self.prior, BetaPrior):
+            accepted &= proposal < 1 - LEAST_VALUE
+        return self._replace(value=jnp.where(accepted, jnp.float32(proposal), self.value))
 
 
 def metropolis_step(
-    rng: np.random.Generator,
-    current: Values,
-    prior: Hyperprior | None,
-    log_likelihoods: Callable[[Values], Values],
-    num_cells: Values | int,
-) -> Update:
+    key: Key, old: Hyperparameter, log_ratio: Callable[[Values], Values], num_cells: Values
+) -> Hyperparameter:
     """Step on each of some independent values, on the scale where it has no bounds.
 
-    A posterior narrows with its number of non-zero counts, `num_cells`. One step in four is long,
-    to cross the distance from a poor start. Without a prior, the values stay as they are.
+    `log_ratio` gives the rise in log-likelihood at a proposal. A posterior narrows with its number
+    of counts, `num_cells`. One step in four is long, to cross the distance from a poor start.
     """
-    likelihood = log_likelihoods(current)
-    if prior is None:
-        return Update(current, likelihood, 0.0)
-    scales = np.where(rng.random(len(current)) < 0.25, 1.0, 3 / np.sqrt(num_cells + 4))
-    proposal = prior.shifted(current, scales * rng.standard_normal(len(current)))
-    proposed = log_likelihoods(proposal)
-    gain = proposed - likelihood + prior.log_density(proposal) - prior.log_density(current)
-    accept = (gain > -rng.standard_exponential(len(current))) & (proposal > LEAST_VALUE)
-    if isinstance(prior, BetaPrior):
-        accept &= proposal < 1 - LEAST_VALUE
-    return Update(
-        np.where(accept, proposal, current),
-        np.where(accept, proposed, likelihood),
-        np.count_nonzero(accept) / len(accept),
-    )
+    to_scale, to_propose, to_accept = uniforms(key, (3, *old.value.shape))
+    scales = jnp.where(to_scale < 0.25, 1, 3 / jnp.sqrt(jnp.float32(num_cells) + 4))
+    proposal = routine(old.prior.shifted)(old.value, scales * as_normal(to_propose))
+    gain = log_ratio(proposal) + old.prior.log_shape(proposal) - old.prior.log_shape(old.value)
+    return old.moved(proposal, gain > jnp.log(to_accept))
 
 
 def sample_smoothing(
-    rng: np.random.Generator,
-    model: Model,
-    evidence: Evidence,
-    base: Float[np.ndarray, " word"],
-    views: Int[np.ndarray, " word"],
-    power: float,
-) -> Update:
-    """Step on each view's smoothing. The log-likelihoods are ``power × log p(x | z)``."""
+    key: Key, old: Hyperparameter, rows: WordRows, counts: Real[Array, "row slot"], power: Scalar
+) -> Hyperparameter:
+    """Step on each view's smoothing, under the likelihood ``p(x | z)^power``."""
 
-    def tempered(values: Values) -> Values:
-        return np.asarray(power * log_likelihood(evidence, values[views] * base, views))
+    def log_ratio(proposal: Views) -> Views:
+        return power * rows.log_likelihood_ratio(counts, proposal, old.value)
 
-    cells = np.bincount(views[evidence.words], evidence.repeats, len(model.smoothing))
-    prior = model.hyperprior("smoothing")
-    return metropolis_step(rng, model.smoothing, prior, tempered, power * cells)
-
-
-def sample_given_partition(
-    rng: np.random.Generator,
-    model: Model,
-    name: str,
-    cells: Cells,
-    weights: Float[np.ndarray, " cluster"],
-) -> Update:
-    """Step on any hyperparameter of the prior over partitions."""
-
-    def log_prior(values: Values) -> Values:
-        return np.array([model.at(**{name: values.item()}).log_probability(cells, weights)])
-
-    current = np.array([getattr(model, name)])
-    return metropolis_step(rng, current, model.hyperprior(name), log_prior, len(cells.counts))
+    return metropolis_step(key, old, log_ratio, power * rows.num_cells(counts, len(old.value)))
 
 
 def sample_table_counts(
-    rng: np.random.Generator,
-    model: HierarchicalProcess,
-    cells: Cells,
-    weights: Float[np.ndarray, " state"],
-) -> Float[np.ndarray, " state"]:
+    key: Key, franchise: Franchise, counts: Float[Array, "row slot"], weights: Slots
+) -> Slots:
     """Draw how many tables, over all rows, ordered each state from the global weights: m_k.
 
     The transition that finds j others in its cell does so with probability
     α β_k / (α β_k + κ + j), where κ counts only for staying in a state.
     """
-    counts, own = cells.counts.astype(int), weights[cells.clusters]
-    shared, whole = (
-        model.franchise.pseudo_count(own),
-        model.franchise.pseudo_count(own, cells.stays),
-    )
-    firsts = np.cumsum(counts) - counts
-    others = np.arange(counts.sum()) - np.repeat(firsts, counts)
-    chances = rng.random(len(others)) * (others + np.repeat(whole, counts))
-    orders = chances < np.repeat(shared, counts)
-    by_cell = np.add.reduceat(orders, firsts, dtype=int)
-    return np.bincount(cells.clusters, by_cell, len(weights))
+    size, keys = len(weights), split(key, len(counts))
+    shared = franchise.pseudo_count(weights)
+
+    def add_row(row: Array, tables: Slots) -> Slots:
+        stays = transitions.stays(row, jnp.arange(size, dtype=jnp.int32), size)
+        cells, whole = at(counts, row), routine(franchise.pseudo_count)(weights, stays)
+
+        def seat(others: Array, tables: Slots) -> Slots:
+            chances = uniforms(at(keys, row), (size,), others) * (whole + others)
+            return tables + ((chances < shared) & (others < cells))
+
+        return repeat(0, jnp.int32(largest(cells)), seat, tables)
+
+    return repeat(0, len(counts), add_row, jnp.zeros(size, jnp.float32))
 
 
 def sample_transition_concentration(
-    rng: np.random.Generator, model: HierarchicalProcess, cells: Cells, num_tables: float
-) -> float:
-    """Update α given the number of tables."""
-    alpha, prior = model.transition_concentration, model.transition_concentration_prior
-    masses = model.row_pseudo_totals(len(cells.totals))
-    return sample_concentration(rng, alpha, prior, num_tables, cells.totals, masses)
+    key: Key,
+    old: Hyperparameter,
+    franchise: Franchise,
+    totals: Float[Array, " row"],
+    num_tables: Scalar,
+) -> Hyperparameter:
+    """Update α under the likelihood α^tables Π Γ(mass) / Γ(mass + n), over rows with n transitions.
 
-
-def sample_concentration(
-    rng: np.random.Generator,
-    current: float,
-    prior: GammaPrior | None,
-    num_tables: float,
-    group_sizes: Float[np.ndarray, " group"],
-    masses: Float[np.ndarray, " group"],
-) -> float:
-    """Update α under the likelihood α^tables Π Γ(mass) / Γ(mass + n), over groups of size n.
-
-    A group's mass is α plus a constant, and a Beta(mass, n) variable for each makes the
-    likelihood conjugate (Escobar and West). Without a prior, α stays as it is.
+    A row's mass is α plus a constant, and a Beta(mass, n) variable for each makes the likelihood
+    conjugate (Escobar and West).
     """
-    if prior is None:
-        return current
-    used = group_sizes > 0
-    logs = log_gamma_variates(rng, np.array([masses[used], group_sizes[used]]))
-    log_betas = logs[0] - np.logaddexp(*logs)
-    proposal = rng.gamma(prior.shape + num_tables, 1 / (prior.rate - log_betas.sum()))
-    return proposal if proposal > LEAST_VALUE else current
+    (shape, rate), size = old.prior, len(totals)
+    masses = franchise.pseudo_total(jnp.arange(size) != transitions.START)
+    logs = log_gamma_variates(key, jnp.hstack([masses, totals, shape + num_tables]))
+    log_betas = routine(lambda: nn.log_sigmoid(logs[:size] - logs[size:-1]))()
+    return old.moved(jnp.exp(logs[-1]) / (rate - total(log_betas)), True)

@@ -1,5 +1,6 @@
 """What the chain driver asks of a sampler."""
 
+from collections.abc import Sequence
 from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -14,6 +15,9 @@ It has ``log_joint``, the hyperparameters that were resampled, and ``acceptance_
 move: the share of its attempts that were accepted, or 0 if it made none.
 """
 
+Trace: TypeAlias = dict[str, np.ndarray]
+"""The records of several steps, by name."""
+
 Snapshot: TypeAlias = dict[str, np.ndarray]
 """A state as plain arrays, enough to carry on to the same draws."""
 
@@ -22,6 +26,9 @@ class Kernel(Protocol[State]):
     """A Markov chain over partitions of fixed data.
 
     A kernel can be pickled, and is shared between threads: all that changes is in the state.
+
+    One that can run many sweeps in a compiled call also has ``steps(keys, state, first)``, which
+    the driver then prefers. It returns the new state, and a `Trace` with `size_statistics`.
     """
 
     def init(self, rng: np.random.Generator, chain: int) -> State:
@@ -38,3 +45,10 @@ class Kernel(Protocol[State]):
 
     def restore(self, snapshot: Snapshot) -> State:
         """Rebuild the state that `snapshot` was taken from."""
+
+
+def joined(traces: Sequence[Trace]) -> Trace:
+    """Put traces end to end."""
+    return {
+        name: np.concatenate([each[name] for each in traces], dtype=float) for name in traces[0]
+    }

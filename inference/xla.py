@@ -3,15 +3,17 @@
 A Gibbs sweep is a long chain of tiny operations. These settings make XLA compile it as one routine
 for the CPU. They change speed and never results, and they are not part of JAX's stable interface:
 
-=================================  ================================================================
-Setting                            Why
-=================================  ================================================================
-``xla_cpu_small_call`` (metadata)  Runs a call as one piece of machine code, not as separate tasks
-``inlineable`` (metadata)          Stops XLA from dissolving that call before it does so
-``xla_backend_optimization_level`` At 3, LLVM unrolls a short loop before it can vectorise it
-``xla_cpu_enable_fast_min_max``    Drops the checks for NaN from a maximum
-``xla_cpu_prefer_vector_width``    Uses 512-bit vectors where the processor has them
-=================================  ================================================================
+========================================  =========================================================
+Setting                                   Why
+========================================  =========================================================
+``xla_cpu_small_call`` (metadata)         Runs a call as one piece of machine code, not as tasks
+``inlineable`` (metadata)                 Stops XLA from dissolving that call before it does so
+``xla_backend_optimization_level``        At 3, LLVM unrolls a short loop before it can vectorise it
+``xla_cpu_enable_fast_min_max``           Drops the checks for NaN from a maximum
+``xla_cpu_prefer_vector_width``           Uses 512-bit vectors where the processor has them
+``xla_cpu_experimental_ynn_fusion_type``  Keeps long sums from a library that a routine cannot call
+``xla_disable_hlo_passes``                Keeps long loops from threads, which it cannot call either
+========================================  =========================================================
 
 XLA refuses an option that it does not know, but ignores unknown metadata, and the loops would then
 be several times slower. ``tests/inference/test_xla.py`` reads the compiled code to catch that.
@@ -63,7 +65,7 @@ def sequential_jit(
 
     Left to itself, XLA runs each operation in a loop's body as a task of its own, which costs
     several times more than the arithmetic of seating one utterance. A function that `updates` its
-    first argument uses it up, and returns it again with an array.
+    first argument uses it up, and returns it again with what else it has to report.
     """
 
     @functools.wraps(function)
@@ -74,6 +76,8 @@ def sequential_jit(
         "xla_backend_optimization_level": 2,
         "xla_cpu_enable_fast_min_max": True,
         "xla_cpu_prefer_vector_width": 512,
+        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+        "xla_cpu_experimental_ynn_fusion_type": "",
     }
     jit = functools.partial(
         jax.jit, donate_argnums=(0,) if updates else (), compiler_options=options
@@ -158,39 +162,32 @@ def add(array: Array, index: Sequence[ArrayLike], amount: ArrayLike) -> Array:
     return routine(lambda array: put(array, index, at(array, *index) + amount))(array)
 
 
-def uniform_at(key: Array, index: Array) -> Array:
-    """Return number `index` of a stream of uniforms, which two random words of `key` choose.
-
-    Each word is mixed in by the finaliser of MurmurHash3. `jax.random` would cost more than the
-    draw that the number is for.
-    """
-    bits = index.astype(jnp.uint32)
-    for word in key:
-        bits = (bits + word) ^ ((bits + word) >> 16)
-        for factor, shift in ((0x85EBCA6B, 13), (0xC2B2AE35, 16)):
-            bits *= np.uint32(factor)
-            bits ^= bits >> shift
-    return (bits >> 8).astype(jnp.float32) * 2.0**-24
-
-
-def _fold(values: Array, combine: Callable[[Array, Array], Array]) -> list[Array]:
-    """Fold a vector in half while it can be. This is vector work, which a running sum is not."""
-    levels = [values]
-    while levels[-1].size % 2 == 0:
-        levels.append(routine(lambda v: combine(v[: v.size // 2], v[v.size // 2 :]))(levels[-1]))
-    return levels
+def _reduced(values: Array, reduce: Callable[..., Array]) -> Array:
+    """Reduce over lanes first. XLA makes vector work of that, but not of a last axis."""
+    for lanes in (16, 4, 1):
+        if values.size % lanes == 0 and values.size > lanes:
+            values = routine(lambda rows: reduce(rows, (0,)))(values.reshape(-1, lanes))
+    return values[0]
 
 
 @routine
 def largest(values: Array) -> Array:
     """Return the maximum of a vector."""
-    return jnp.asarray(functools.reduce(jnp.maximum, list(_fold(values, jnp.maximum)[-1])))
+    return _reduced(values, lax.reduce_max)
 
 
 @routine
 def total(values: Array) -> Array:
     """Return the sum of a vector."""
-    return jnp.asarray(functools.reduce(jnp.add, list(_fold(values, jnp.add)[-1])))
+    return _reduced(values, lax.reduce_sum)
+
+
+def _fold(values: Array) -> list[Array]:
+    """Fold a vector in half while it can be. This is vector work, which a running sum is not."""
+    levels = [values]
+    while levels[-1].size % 2 == 0:
+        levels.append(routine(lambda v: v[: v.size // 2] + v[v.size // 2 :])(levels[-1]))
+    return levels
 
 
 @routine
@@ -205,7 +202,7 @@ def _descend(
 @routine
 def draw(weights: Array, uniform: Array) -> Array:
     """Draw an index in proportion to `weights`, by descending a tree of partial sums."""
-    *levels, top = _fold(weights, jnp.add)
+    *levels, top = _fold(weights)
     remaining, index = uniform * functools.reduce(jnp.add, list(top)), jnp.int32(0)
     for k in range(top.size - 1):
         rest = functools.reduce(jnp.add, list(top[k + 1 :]))

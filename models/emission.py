@@ -62,15 +62,11 @@ def draw_log_words(
 
 
 class Evidence(NamedTuple):
-    """The counts that the likelihood of a partition depends on, without the zeros.
-
-    Each cell stands for `repeats` cells that add the same to it.
-    """
+    """The counts that the likelihood of a partition depends on, without the zeros."""
 
     words: Int[np.ndarray, " cell"]
     counts: Float[np.ndarray, " cell"]
     totals: Float[np.ndarray, "view cluster"]
-    repeats: Int[np.ndarray, " cell"]
 
     @classmethod
     def from_counts(
@@ -78,15 +74,7 @@ class Evidence(NamedTuple):
     ) -> Self:
         """Gather from word counts and their totals by view."""
         cells = np.flatnonzero(counts > 0)
-        words, found = cells // counts.shape[1], counts.take(cells).astype(float)
-        return cls(words, found, totals.astype(float), np.ones_like(words))
-
-    def under_uniform_base(self, views: Int[np.ndarray, " word"]) -> Self:
-        """Keep one cell for each view and whole count, since a view's words are then alike."""
-        keys = views[self.words].astype(np.int64) << 32 | self.counts.astype(np.int64)
-        keys, repeats = np.unique(keys, return_counts=True)
-        words, counts = first_words(views)[keys >> 32], (keys & 2**32 - 1).astype(float)
-        return self._replace(words=words, counts=counts, repeats=repeats)
+        return cls(cells // counts.shape[1], counts.take(cells).astype(float), totals.astype(float))
 
 
 def log_likelihood(
@@ -96,7 +84,6 @@ def log_likelihood(
     pseudo_totals = view_totals(views, pseudo_counts)[:, None]
     cells = gammaln(evidence.counts + pseudo_counts[evidence.words])
     cells -= gammaln(pseudo_counts)[evidence.words]
-    cells *= evidence.repeats
     normalisers = log_rising(pseudo_totals, evidence.totals)
     by_word = np.bincount(evidence.words, cells, len(views))
     return np.asarray(view_totals(views, by_word) - normalisers.sum(axis=1))

@@ -1,13 +1,28 @@
 """The Gamma function and distribution, in logarithms."""
 
+from typing import Any
+
 import numpy as np
 from jaxtyping import Float
 from scipy.special import gammaln
+
+from dialact.models.arrays import library_of
 
 
 def log_rising(start: np.ndarray | float, count: np.ndarray | float) -> np.ndarray:
     """Return ``log Γ(start + count) - log Γ(start)``, the logarithm of a rising factorial."""
     return np.asarray(gammaln(start + count) - gammaln(start))
+
+
+def log_gamma_ratio(above: Any, below: Any, gap: Any) -> Any:
+    """Return log [Γ(above) / Γ(below)], given their difference `gap`, in NumPy or JAX.
+
+    Stirling's series is subtracted term by term, so that float32 stays precise at large counts.
+    """
+    xp, x, y = library_of(above, below), above + 3, below + 3
+    stirling = (y - 0.5) * xp.log1p(gap / y) + gap * (xp.log(x) - 1)
+    stirling += (1 / x - 1 / y) / 12 - (1 / x**3 - 1 / y**3) / 360
+    return stirling - xp.log(above / below * (x - 1) * (x - 2) / ((y - 1) * (y - 2)))
 
 
 def log_gamma_variates(

@@ -12,12 +12,13 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import betaln, expit, logit
+from scipy.special import betaln
 
+from dialact.models.arrays import library_of
 from dialact.models.errors import InputError
 
 Value = Any
-"""A number, or a NumPy array of numbers that share a prior."""
+"""A number, or a NumPy or JAX array of numbers that share a prior."""
 
 
 class GammaPrior(NamedTuple):
@@ -41,12 +42,15 @@ class GammaPrior(NamedTuple):
 
     def shifted(self, value: Value, step: Value) -> Value:
         """Move a value by `step` on the log scale, where it is free of bounds."""
-        return value * np.exp(step)
+        return value * library_of(step).exp(step)
+
+    def log_shape(self, value: Value) -> Value:
+        """Return `log_density` but for a constant."""
+        return self.shape * library_of(value).log(value) - self.rate * value
 
     def log_density(self, value: Value) -> Value:
         """Return the log-density of the value's logarithm."""
-        scaled = self.rate * value
-        return self.shape * np.log(scaled) - scaled - math.lgamma(self.shape)
+        return self.log_shape(value) + self.shape * math.log(self.rate) - math.lgamma(self.shape)
 
 
 class BetaPrior(NamedTuple):
@@ -70,11 +74,16 @@ class BetaPrior(NamedTuple):
 
     def shifted(self, value: Value, step: Value) -> Value:
         """Move a value by `step` on the scale of log-odds, where it is free of bounds."""
-        return expit(logit(value) + step)
+        return value / (value + (1 - value) * library_of(step).exp(-step))
+
+    def log_shape(self, value: Value) -> Value:
+        """Return `log_density` but for a constant."""
+        xp = library_of(value)
+        return self.a * xp.log(value) + self.b * xp.log1p(-value)
 
     def log_density(self, value: Value) -> Value:
         """Return the log-density of the value's log-odds."""
-        return self.a * np.log(value) + self.b * np.log1p(-value) - betaln(self.a, self.b)
+        return self.log_shape(value) - betaln(self.a, self.b)
 
 
 Hyperprior = GammaPrior | BetaPrior

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -20,7 +21,6 @@ from dialact.models.hyperparameters import (
     one_of,
 )
 from dialact.models.seating import Seating
-from dialact.models.transitions import Cells
 
 SMOOTHING = "the mean pseudo-count of a word in a cluster"
 CONCENTRATION = "how readily a new cluster opens"
@@ -67,10 +67,6 @@ class Model(Declared, ABC):
         """Return the prior in the form that the compiled sweep and moves take."""
 
     @abstractmethod
-    def log_probability(self, cells: Cells, weights: Float[np.ndarray, " cluster"]) -> float:
-        """Return log p(z). The HDP-HMM's is given its global `weights`, which others ignore."""
-
-    @abstractmethod
     def predictive(
         self, counts: Real[np.ndarray, "row cluster"]
     ) -> Float[np.ndarray, "row cluster"]:
@@ -82,9 +78,32 @@ class Model(Declared, ABC):
     ) -> Int[np.ndarray, " utterance"]:
         """Draw a partition of these dialogues from the prior, numbered in order of appearance."""
 
-    def draw_latent(self, rng: np.random.Generator, cells: Cells) -> dict[str, float]:
-        """Draw whatever else the prior has a posterior on, given a partition, to be traced."""
+    def draw_latent(
+        self,
+        uniforms: Float[np.ndarray, " draw"],
+        num_utterances: int,
+        num_clusters: Int[np.ndarray, " draw"],
+    ) -> dict[str, np.ndarray]:
+        """Draw whatever else the prior has a posterior on, given partitions, to be traced."""
         return {}
+
+    @classmethod
+    @cache
+    def seating_values(cls) -> tuple[str, ...]:
+        """Name the numbers at which compiled code evaluates `seating`, as it resamples them.
+
+        There are none if no hyperparameter of `seating` can have a prior.
+        """
+        names = [name for name, each in cls.declarations().items() if each.domain.kind is float]
+        names = [name for name in names if name not in ("smoothing", "power")]
+        return tuple(names) if any(f"{name}_prior" in cls.keywords() for name in names) else ()
+
+    @property
+    def form(self) -> Self | None:
+        """The model without its `seating_values`, if any. Models of one form share their code."""
+        blank = [*self.seating_values(), "smoothing", "power", "base"]
+        blank += [name for name in self.keywords() if name.endswith("_prior")]
+        return self.at(**dict.fromkeys(blank)) if self.seating_values() else None
 
     def with_views(self, num_views: int) -> Self:
         """Return this model with a smoothing for each view, as a sampler holds it."""

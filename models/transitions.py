@@ -28,9 +28,9 @@ def num_rows(num_contexts: int, num_clusters: int) -> int:
     return int(row_of(num_contexts, 0, num_clusters))
 
 
-def stays(rows: Indices, clusters: Indices, num_clusters: int) -> Bool[np.ndarray, " *any"]:
+def stays(rows: Indices, clusters: Indices, num_clusters: int) -> Indices:
     """Tell which cells lead back to the cluster that their row leaves."""
-    return np.asarray((rows != START) & ((rows - 1) % num_clusters == clusters))
+    return (rows != START) & ((rows - 1) % num_clusters == clusters)
 
 
 def by_context(rows: Shaped[Any, "row cluster"]) -> Shaped[Any, "context cluster cluster"]:

@@ -11,7 +11,6 @@ from scipy import stats
 from dialact.evaluation.metrics import MISSING, scores
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.kmeans import KMeans
-from dialact.inference.running.segments import sweep_rng
 from dialact.models.catalogue import MODELS
 from dialact.models.counts import relabel_by_size
 from dialact.models.data import Dialogues
@@ -44,20 +43,6 @@ class Trial(NamedTuple):
     seed: int
 
 
-def last_seating(
-    kernel: CollapsedGibbs, seed: int, num_sweeps: int
-) -> Int[np.ndarray, " utterance"]:
-    """Return the partition at which `run_chains` would leave a first chain of a paper's rule.
-
-    Those rules resample nothing between sweeps, so all that is skipped is the traces. On a sample
-    of the paper's size, they are a large part of a sweep's cost.
-    """
-    state = kernel.init(sweep_rng(seed, 0, -1), 0)
-    for sweep in range(num_sweeps):
-        state, _ = kernel.reseat(sweep_rng(seed, 0, sweep), state)
-    return kernel.labels(state)
-
-
 def take_sample(whole: Sample, chosen: Bool[np.ndarray, " dialogue"]) -> Sample:
     """Keep the chosen dialogues, and of the vocabulary only the words that they use."""
     data = whole.data.select(chosen)
@@ -75,13 +60,13 @@ def run_trial(samples: Mapping[str, Sample], trial: Trial) -> dict[str, Any]:
     """
     sample = samples[trial.sample]
     entropy = np.random.SeedSequence([trial.seed, trial.number, list(METHODS).index(trial.method)])
-    seed = int(entropy.generate_state(1, np.uint64)[0])
+    rng = np.random.default_rng(entropy)
     if trial.method == "kmeans":
-        labels = KMeans(sample.num_acts, sample.data).init(sweep_rng(seed, 0, -1), 0)
+        labels = KMeans(sample.num_acts, sample.data).init(rng, 0)
     else:
         # The paper counts its sweeps after the first seating, which is the kernel's sweep 0.
         rule = CollapsedGibbs(MODELS[trial.method], sample.data)
-        labels = last_seating(rule, seed, trial.num_sweeps + 1)
+        labels = rule.labels(rule.run(rng, rule.init(rng, 0), trial.num_sweeps + 1))
     labels = relabel_by_size(labels)
     result: dict[str, Any] = {"num_clusters": int(labels.max()) + 1}
     if sample.num_acts:

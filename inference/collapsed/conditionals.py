@@ -1,74 +1,89 @@
 """The end of a collapsed step: all that is drawn given the partition, and the log joint."""
 
-import numpy as np
-from jaxtyping import Float
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float
 
 from dialact.inference.collapsed.partition import Partition
 from dialact.inference.collapsed.sweep import LEAST_WEIGHT
 from dialact.inference.hyperparameters import (
-    sample_concentration,
-    sample_given_partition,
-    sample_smoothing,
+    Hyperparameter,
+    metropolis_step,
     sample_table_counts,
     sample_transition_concentration,
 )
-from dialact.inference.kernel import Info
-from dialact.models.data import Dialogues
-from dialact.models.emission import Evidence
-from dialact.models.gamma import log_dirichlet_variates
-from dialact.models.model import Model
-from dialact.models.priors.hierarchical import HierarchicalProcess
-from dialact.models.transitions import Cells
+from dialact.inference.streams import Key, log_gamma_variates, split
+from dialact.inference.xla import at, repeat, routine, total
+from dialact.models import transitions
+from dialact.models.gamma import log_gamma_ratio
+from dialact.models.priors.hierarchical import Franchise
+from dialact.models.seating import Scalar, Slots
 
-Weights = Float[np.ndarray, " slot+1"]
+Hyperparameters: TypeAlias = dict[str, Hyperparameter]
 
 
-def resample(
-    rng: np.random.Generator,
-    model: Model,
-    data: Dialogues,
-    base: Float[np.ndarray, " word"],
+def resample_mixture(
+    key: Key,
+    old: Hyperparameters,
+    seating_at: Callable[[Hyperparameters], Any],
     partition: Partition,
-) -> tuple[Model, Weights, Info]:
-    """Draw the hyperparameters and the global weights.
+) -> Hyperparameters:
+    """Take a Metropolis step on each hyperparameter of a mixture's prior, in turn."""
+    new = dict(old)
 
-    The log joint is log p(z) + ζ log p(x | z), given the hyperparameters and global weights.
+    def log_prior(name: str, value: Scalar) -> Scalar:
+        seating = seating_at(new | {name: new[name]._replace(value=value)})
+        return routine(log_partition_prior)(seating, partition)
+
+    for name, own_key in zip(old, split(key, len(old)), strict=True):
+
+        def log_ratio(proposal: Scalar, name: str = name) -> Scalar:
+            return log_prior(name, proposal) - log_prior(name, new[name].value)
+
+        new[name] = metropolis_step(own_key, new[name], log_ratio, partition.num_clusters)
+    return new
+
+
+def resample_franchise(
+    key: Key, old: Hyperparameters, franchise: Franchise, partition: Partition
+) -> tuple[Hyperparameters, Float[Array, " slot+1"]]:
+    """Draw table counts m, then α, the global weights β and γ (Teh et al.).
+
+    β follows Dirichlet(m, γ). Given its K weights in use, γ has the likelihood γ^K β_unused^γ.
     """
-    rows = np.asarray(partition.words)
-    totals = rows[data.num_words : data.num_words + data.num_views]
-    evidence = Evidence.from_counts(rows[: data.num_words], totals)
-    if model.base == "uniform":
-        evidence = evidence.under_uniform_base(data.views)
-    smoothing = sample_smoothing(rng, model, evidence, base, data.views, model.power)
-    model, weights = model.at(smoothing=smoothing.values), np.array(partition.weights, float)
-
-    counts = partition.sizes if partition.transitions is None else partition.transitions.outgoing
-    cells, info = Cells.of(np.atleast_2d(counts)), {}
-    for name in model.inferred:
-        if name == "smoothing":
-            info["acceptance_smoothing"] = smoothing.acceptance
-        # The HDP-HMM's γ bears on the partition only through the global weights.
-        elif not (model.sequential and name == "concentration"):
-            update = sample_given_partition(rng, model, name, cells, weights)
-            model = model.at(**{name: update.values.item()})
-            info[f"acceptance_{name}"] = update.acceptance
-    if isinstance(model, HierarchicalProcess):
-        model, weights = _resample_franchise(rng, model, cells, weights)
-
-    info["log_joint"] = model.log_probability(cells, weights) + smoothing.log_likelihoods.sum()
-    return model, weights, info | model.traces() | model.draw_latent(rng, cells)
+    assert partition.transitions is not None
+    (outgoing, _, totals), keys = partition.transitions, split(key, 3)
+    tables = sample_table_counts(keys[0], franchise, outgoing, partition.weights[:-1])
+    gamma, alpha = old["concentration"], old["transition_concentration"]
+    alpha = sample_transition_concentration(keys[1], alpha, franchise, totals, total(tables))
+    shape, rate = gamma.prior
+    shapes = jnp.hstack([tables, gamma.value, shape + partition.num_clusters])
+    logs = log_gamma_variates(keys[2], shapes)
+    variates = routine(jnp.exp)(logs)
+    whole = total(variates[:-2]) + variates[-2]
+    gamma = gamma.moved(variates[-1] / (rate - logs[-2] + jnp.log(whole)), True)
+    weights = jnp.where(shapes > 0, jnp.maximum(variates / whole, LEAST_WEIGHT), 0)
+    return old | {"concentration": gamma, "transition_concentration": alpha}, weights[:-1]
 
 
-def _resample_franchise(
-    rng: np.random.Generator, model: HierarchicalProcess, cells: Cells, weights: Weights
-) -> tuple[HierarchicalProcess, Weights]:
-    """Draw table counts, then both concentrations, then the global weights (Teh et al.)."""
-    tables = sample_table_counts(rng, model, cells, weights)
-    in_use, total = np.flatnonzero(tables), tables.sum(keepdims=True)
-    alpha = sample_transition_concentration(rng, model, cells, total.item())
-    gamma, prior = model.concentration, model.concentration_prior
-    gamma = sample_concentration(rng, gamma, prior, len(in_use), total, np.array([gamma]))
-    drawn = np.exp(log_dirichlet_variates(rng, np.append(tables[in_use], gamma)))
-    weights = np.zeros(len(weights))
-    weights[np.append(in_use, -1)] = np.maximum(drawn, LEAST_WEIGHT)
-    return model.at(concentration=gamma, transition_concentration=alpha), weights
+def log_partition_prior(seating: Any, partition: Partition) -> Scalar:
+    """Return log p(z). That of a Markov chain has its rows integrated out, and is given β."""
+    if partition.transitions is None:
+        return jnp.asarray(seating.log_probability(jnp.float64(partition.sizes)))
+    (outgoing, _, totals), size = partition.transitions, partition.capacity
+
+    @routine
+    def log_rising(prior: Slots, counts: Slots) -> Slots:
+        return jnp.where(counts > 0, log_gamma_ratio(prior + counts, prior, counts), 0)
+
+    def add_row(row: Array, so_far: Scalar) -> Scalar:
+        stays = transitions.stays(row, jnp.arange(size, dtype=jnp.int32), size)
+        prior = seating.pseudo_count(partition.weights[:-1], stays)
+        mass = seating.pseudo_total(row != transitions.START, partition.num_clusters)
+        return (
+            so_far + total(log_rising(prior, at(outgoing, row))) - log_rising(mass, at(totals, row))
+        )
+
+    return repeat(0, len(totals), add_row, jnp.float64(0))

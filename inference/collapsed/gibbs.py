@@ -1,25 +1,29 @@
-"""A step of collapsed Gibbs sampling, under any prior."""
+"""Collapsed Gibbs sampling under any prior: its starts, its slots and its traces."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, UInt
 
 from dialact.inference.annealing import power_share
-from dialact.inference.collapsed.conditionals import resample
-from dialact.inference.collapsed.layout import Layout, arrange, utterance_slots, with_totals
-from dialact.inference.collapsed.moves import split_merge
-from dialact.inference.collapsed.moves.proposal import KINDS, Chances, num_proposals
+from dialact.inference.collapsed.layout import Layout, arrange
+from dialact.inference.collapsed.moves.proposal import KINDS, Proposals
 from dialact.inference.collapsed.partition import UNSEATED, Partition, count
-from dialact.inference.collapsed.slots import capacity_for, resized
-from dialact.inference.collapsed.sweep import Prior, sweep
-from dialact.inference.kernel import Info, Snapshot
+from dialact.inference.collapsed.slots import capacity_for, fewest_clusters, fitted
+from dialact.inference.collapsed.step import MOST_STEPS, Chain, Plan, Position, Record, take_steps
+from dialact.inference.draws import size_statistics
+from dialact.inference.hyperparameters import Hyperparameter
+from dialact.inference.kernel import Info, Snapshot, Trace, joined
+from dialact.inference.streams import draw_keys
+from dialact.inference.word_rows import WordRows, view_slots
+from dialact.inference.xla import padded
 from dialact.models.data import FREE, Dialogues
-from dialact.models.emission import base_measure, paper_count, urn_count
-from dialact.models.model import Model
+from dialact.models.emission import base_measure
+from dialact.models.model import Model, trace_names
 
 INITIAL_CLUSTERS = (1, 40, 8, 20)
 """How many random clusters successive chains of an exact model start from."""
@@ -27,10 +31,8 @@ INITIAL_CLUSTERS = (1, 40, 8, 20)
 _SMALL_CORPUS = 10_000
 """With fewer utterances, compiling an exact model for few slots takes longer than it saves."""
 
-_SPARE_SLOTS = 4
-
-Loop = Callable[[Partition, Prior, Any], tuple[Partition, Any]]
-"""A compiled loop. It takes where to start, and returns where it stopped and then its tallies."""
+_MOST_WORK = 2**28
+"""Tokens times slots in one compiled call, which Ctrl-C has to wait for: about 0.2 seconds."""
 
 
 class State(NamedTuple):
@@ -56,6 +58,8 @@ class CollapsedGibbs:
         at `INITIAL_CLUSTERS`.
     annealing
         How many of the first sweeps are annealed. They must all be warm-up.
+    reseats
+        False leaves out the reseating, to study the other moves alone.
     """
 
     model: Model
@@ -63,17 +67,24 @@ class CollapsedGibbs:
     split_merge: bool = True
     initial_clusters: int | None = None
     annealing: int = 0
+    reseats: bool = True
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @cached_property
-    def _layout(self) -> Layout:
-        return arrange(self.data, self.model.exact)
+    def _layout(self) -> tuple[Layout, WordRows]:
+        rows = WordRows.of(self.data, base_measure(self.model, self.data))
+        return arrange(self.data, self.model.exact), rows
 
     @cached_property
-    def _base(self) -> Float[np.ndarray, " word"]:
-        return base_measure(self.model, self.data)
+    def _proposals(self) -> Proposals:
+        return Proposals.for_corpus(self.data.num_utterances, self.model.exact and self.split_merge)
+
+    @property
+    def _least_capacity(self) -> int:
+        is_small = self.model.exact and self.data.num_utterances < _SMALL_CORPUS
+        return capacity_for(max(INITIAL_CLUSTERS) if is_small else 0)
 
     def init(self, rng: np.random.Generator, chain: int) -> State:
         """Return the first state of a chain."""
@@ -87,52 +98,58 @@ class CollapsedGibbs:
         """Return the state with these clusters, but for the pins, and equal global weights."""
         labels = np.where(self.data.pins == FREE, labels, self.data.pins)
         in_use = np.bincount(labels + 1)[1:] > 0
-        weights = np.zeros(self._capacity(len(in_use)) + 1)
+        weights = np.zeros(max(capacity_for(len(in_use)), self._least_capacity) + 1)
         weights[np.append(np.flatnonzero(in_use), -1)] = 1 / (in_use.sum() + 1)
         return self.restore({"labels": labels, "weights": weights})
 
     def step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[State, Info]:
         """Run one sweep, with the moves that follow it."""
-        share = power_share(sweep, self.annealing)
-        state = state._replace(model=state.model.at(power=share * self.model.power))
-        state, info = self.reseat(rng, state)
-        if self.model.exact:
-            info["annealing"] = share
-        if self.model.exact and self.split_merge:
-            state, of_moves = self.split_and_merge(rng, state)
-            info |= of_moves
-        model, weights, drawn = resample(rng, state.model, self.data, self._base, state.partition)
-        return State(state.partition.with_weights(weights), model), info | drawn
+        state, trace = self.steps(draw_keys(rng, 1), state, sweep)
+        return state, {name: values.item() for name, values in trace.items()}
 
-    def reseat(self, rng: np.random.Generator, state: State) -> tuple[State, Info]:
-        """Draw each utterance's cluster in turn, given those of all the others."""
-        uniforms, size = self._uniforms(rng), self.data.num_utterances
-        counting = urn_count if self.model.exact else paper_count
-        tempered = bool(state.model.power < 1)
+    def steps(
+        self, keys: UInt[np.ndarray, "sweep 2"], state: State, first: int
+    ) -> tuple[State, Trace]:
+        """Run a sweep for each key, from sweep number `first`, or as many as one call should."""
+        work = (len(self.data.tokens) + self.data.num_utterances) * state.partition.capacity
+        keys = keys[: min(MOST_STEPS, _MOST_WORK // work + 1)]
+        shares = np.array([power_share(first + n, self.annealing) for n in range(len(keys))])
+        (partition, model), traces = state, []
+        smoothing = Hyperparameter.of(model, "smoothing", view_slots(self.data))
+        values = {name: Hyperparameter.of(model, name) for name in model.seating_values()}
+        position = Position._make((*np.zeros(4, np.int32), np.zeros(6, np.int32)))
+        chain, done = Chain(partition, smoothing, values, position), 0
+        while done < len(keys):
+            plan = self._plan(keys, shares, chain.partition.capacity)
+            with jax.enable_x64():
+                chain, records = take_steps(
+                    chain,
+                    Record.blank(chain),
+                    *self._layout,
+                    plan,
+                    form=model.form,
+                    exact=model.exact,
+                )
+            taken = np.s_[done : (done := int(chain.position.step))]
+            records = jax.tree.map(lambda rows, taken=taken: np.asarray(rows)[taken], records)
+            traces.append(self._trace(model, records, keys[taken], shares[taken]))
+            if len(records.log_joint):
+                model = model.at_traces(_last(traces[-1]), self.data.num_views)
+            partition = fitted(self.data, chain.partition, self._least_capacity)
+            chain = chain._replace(partition=partition)
+        return State(chain.partition, model), joined(traces)
 
-        def run(partition: Partition, prior: Prior, first: Any) -> tuple[Partition, Any]:
-            arguments: tuple[Any, ...] = partition, self._layout, prior, uniforms, first
-            return sweep(*arguments, counting=counting, tempered=tempered)
-
-        state, (moved,) = self._run(self._shrunk(state), run, size)
-        return state, {"acceptance_reseat": moved / size}
-
-    def split_and_merge(self, rng: np.random.Generator, state: State) -> tuple[State, Info]:
-        """Propose to split clusters in two, to merge pairs of them, and to redivide pairs."""
-        chances = Chances.drawn(rng, self.data.num_utterances)
-        stop = num_proposals(self.data.num_utterances)
-
-        def run(partition: Partition, prior: Prior, first: Any) -> tuple[Partition, Any]:
-            arguments: tuple[Any, ...] = chances, first, np.int32(stop)
-            return split_merge.split_and_merge(partition, self._layout, prior, *arguments)
-
-        state, tally = self._run(state, run, stop)
-        rates = zip(KINDS, tally[:3], tally[3:], strict=True)
-        return state, {f"acceptance_{kind}": made / max(tried, 1) for kind, tried, made in rates}
+    def run(self, rng: np.random.Generator, state: State, num_sweeps: int) -> State:
+        """Return the state after a chain's first sweeps."""
+        keys, done = draw_keys(rng, num_sweeps), 0
+        while done < num_sweeps:
+            state, trace = self.steps(keys[done:], state, done)
+            done += len(trace["log_joint"])
+        return state
 
     def labels(self, state: State) -> Int[np.ndarray, " utterance"]:
         """Return each utterance's slot."""
-        return np.asarray(state.partition.labels)[: self.data.num_utterances].copy()
+        return np.array(state.partition.labels)[: self.data.num_utterances]
 
     def snapshot(self, state: State) -> Snapshot:
         """Return the state as plain arrays."""
@@ -142,41 +159,52 @@ class CollapsedGibbs:
     def restore(self, snapshot: Snapshot) -> State:
         """Rebuild the state that `snapshot` was taken from."""
         partition = count(self.data, snapshot["labels"], snapshot["weights"], self.model.sequential)
-        return State(partition, self.model.at_traces(snapshot, self.data.num_views))
+        model = self.model.at_traces(snapshot, self.data.num_views)
+        model.seating(self.data.num_utterances, partition.capacity)  # This checks the rule.
+        return State(partition, model)
 
-    def _capacity(self, num_clusters: int) -> int:
-        if self.model.exact and self.data.num_utterances < _SMALL_CORPUS:
-            num_clusters = max(num_clusters, *INITIAL_CLUSTERS)
-        return capacity_for(num_clusters)
+    def _plan(
+        self, keys: UInt[np.ndarray, "sweep 2"], shares: Float[np.ndarray, " sweep"], capacity: int
+    ) -> Plan:
+        model, size = self.model, self.data.num_utterances
+        fields: Sequence[Any] = (
+            padded(keys, MOST_STEPS),
+            padded(np.float32(shares * model.power), MOST_STEPS),
+            np.int32(len(keys)),
+            np.bool_(self.reseats),
+            self._proposals,
+            np.int32(fewest_clusters(capacity, self._least_capacity)),
+            None if model.form else model.seating(size, capacity),
+        )
+        return Plan._make(fields)
 
-    def _shrunk(self, state: State) -> State:
-        """Give up slots that are well clear of being needed, since a sweep pays for each."""
-        partition = state.partition
-        capacity = self._capacity(int(1.1 * np.asarray(partition.num_clusters)) + _SPARE_SLOTS)
-        if capacity >= partition.capacity or UNSEATED in self.labels(state):
-            return state
-        return state._replace(partition=resized(self.data, partition, capacity))
+    def _trace(
+        self,
+        before: Model,
+        records: Any,
+        keys: UInt[np.ndarray, "sweep 2"],
+        shares: Float[np.ndarray, " sweep"],
+    ) -> Trace:
+        """Name what the steps recorded. A Metropolis step was accepted if its value changed."""
+        model, size = self.model, self.data.num_utterances
+        tally = records.tally.T
+        trace = size_statistics(records.sizes) | {"acceptance_reseat": records.moved / size}
+        if model.exact:
+            trace["annealing"] = shares
+        if model.exact and self.split_merge:
+            for kind, tried, made in zip(KINDS, tally[:3], tally[3:], strict=True):
+                trace[f"acceptance_{kind}"] = made / np.maximum(tried, 1)
+        for name in model.inferred:
+            is_smoothing = name == "smoothing"
+            values = records.smoothing if is_smoothing else records.values[name][:, None]
+            values = values[:, : self.data.num_views]
+            trace.update(zip(trace_names(name, values.shape[1]), values.T, strict=True))
+            if is_smoothing or not model.sequential:
+                earlier = np.vstack([np.float32(getattr(before, name)), values])[:-1]
+                trace[f"acceptance_{name}"] = np.mean(values != earlier, axis=1)
+        latent = model.draw_latent(keys[:, 0] / 2**32, size, trace["num_clusters"])
+        return trace | {"log_joint": records.log_joint} | latent
 
-    def _run(self, state: State, loop: Loop, stop: int) -> tuple[State, list[int]]:
-        """Call a compiled loop until it reaches `stop`, adding slots whenever they run out."""
-        partition, done, tallies = state.partition, 0, []
-        while done < stop:
-            if np.asarray(partition.num_clusters) == partition.capacity:
-                partition = resized(self.data, partition, capacity_for(partition.capacity))
-            prior = self._prior(state.model, partition.capacity)
-            partition, report = loop(
-                partition.with_weights(partition.weights), prior, np.int32(done)
-            )
-            done, *tally = np.asarray(report).tolist()
-            tallies.append(tally)
-        return State(partition, state.model), [sum(each) for each in zip(*tallies, strict=True)]
 
-    def _prior(self, model: Model, capacity: int) -> Prior:
-        pseudo_counts = with_totals(self.data, model.smoothing[self.data.views] * self._base, 2)
-        seating = model.seating(self.data.num_utterances, capacity)
-        return Prior._make((seating, pseudo_counts, np.float32(model.power)))
-
-    def _uniforms(self, rng: np.random.Generator) -> Float[np.ndarray, "utterance 2"]:
-        uniforms = np.empty((utterance_slots(self.data), 2), np.float32)
-        rng.random(dtype=np.float32, out=uniforms[: self.data.num_utterances])
-        return uniforms
+def _last(trace: Trace) -> Info:
+    return {name: values[-1] for name, values in trace.items()}

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Array, Float, Int, Real
+from jaxtyping import Array, Float, Int
 from scipy import sparse
 
 from dialact.inference.xla import bucket, on_cpu, padded
-from dialact.models.counts import view_totals
 from dialact.models.data import FREE, Dialogues
 
 CHUNK = 4
@@ -24,8 +23,8 @@ OPENS = -1
 class Layout(NamedTuple):
     """The corpus as the sweep reads it.
 
-    Counts have a *row* for each word, then one for the total of each view, then a blank row.
-    Tokens come in chunks, filled up with the blank row, whose probability is 1.
+    Tokens name their rows of the counts, as in `dialact.inference.word_rows`. They come in chunks,
+    filled up with a blank row, whose probability is 1.
 
     Attributes
     ----------
@@ -57,20 +56,6 @@ def utterance_slots(data: Dialogues) -> int:
 def count_type(data: Dialogues) -> type:
     """Return the type in which words are counted."""
     return np.float32 if len(data.tokens) <= EXACT_FLOATS else np.int32
-
-
-def with_totals(
-    data: Dialogues,
-    per_word: Real[np.ndarray, "word *slot"],
-    blank: float,
-    dtype: type = np.float32,
-) -> Real[np.ndarray, "row *slot"]:
-    """Extend an array over words to one over rows."""
-    totals = view_totals(data.views, per_word)
-    rows: np.ndarray = np.concatenate(
-        [per_word, totals, np.full_like(totals[:1], blank)], dtype=dtype
-    )
-    return padded(rows, bucket(len(rows), 2**11))
 
 
 def _ranks(uses: Int[np.ndarray, " use"], exact: bool) -> Int[np.ndarray, " token"]:

@@ -1,6 +1,6 @@
 """The counts of a partition, kept up to date as utterances move."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -12,8 +12,8 @@ from dialact.inference.collapsed.layout import (
     Layout,
     count_type,
     utterance_slots,
-    with_totals,
 )
+from dialact.inference.word_rows import with_totals
 from dialact.inference.xla import add, at, on_cpu, padded, put, routine
 from dialact.models.counts import transition_counts, word_counts
 from dialact.models.data import Dialogues
@@ -72,11 +72,6 @@ class Partition(NamedTuple):
         """Whether a slot is free for a new cluster."""
         return self.num_clusters < self.capacity
 
-    def with_weights(self, weights: Any) -> "Partition":
-        """Hold the weights in NumPy, which a compiled call takes in faster than `device_put`."""
-        copy: Any = np.array(weights, np.float32)
-        return self._replace(weights=copy)
-
 
 def count(
     data: Dialogues,
@@ -104,13 +99,13 @@ def count(
     arrays = {
         "labels": padded(labels.astype(np.int32), utterance_slots(data)),
         "words": with_totals(
-            data, word_counts(data, slots, capacity + 1)[:, :-1], 0, count_type(data)
+            data, word_counts(data, slots, capacity + 1)[:, :-1], count_type(data)
         ),
         "sizes": sizes,
         "num_clusters": np.float32(np.count_nonzero(sizes)),
+        "weights": weights.astype(np.float32),
     }
-    held: Any = weights.astype(np.float32)
-    return Partition(**on_cpu(arrays), transitions=transitions, weights=held)
+    return Partition(**on_cpu(arrays), transitions=transitions)
 
 
 class Place(NamedTuple):

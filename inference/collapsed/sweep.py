@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -20,6 +19,7 @@ from dialact.inference.collapsed.partition import (
     place,
     room_without,
 )
+from dialact.inference.streams import Key, uniform_at
 from dialact.inference.xla import (
     add,
     at,
@@ -28,7 +28,7 @@ from dialact.inference.xla import (
     put,
     repeat_while,
     routine,
-    sequential_jit,
+    total,
 )
 from dialact.models.emission import urn_count, word_probability
 from dialact.models.seating import Scalar, Slots
@@ -39,7 +39,7 @@ Counting = Callable[[Slots, Slots, Scalar], Slots]
 LEAST_WEIGHT = 1e-15
 """A floor under global weights, which keeps seating weights within the range of a float32."""
 
-_MANTISSA_BITS, _BIAS = 23, 127
+_MANTISSA_BITS, _BIAS, _MOST_BITS = 23, 127, 90
 _HEADROOM_BITS = 50
 """Each chunk's probability is scaled up by this many bits, so that a tiny one is not lost."""
 
@@ -69,11 +69,21 @@ class Product(NamedTuple):
         """Return the logarithms."""
         return jnp.log(self.value) + math.log(2) * self.exponent.astype(jnp.float32)
 
-    def weights(self) -> Slots:
-        """Return the probabilities, scaled so that the largest is about 1."""
-        value, exponent = routine(Product.normalised)(self)
-        bits = jnp.maximum(exponent - largest(exponent) + _BIAS, 0) << _MANTISSA_BITS
-        return value * lax.bitcast_convert_type(bits, jnp.float32)
+    def weights(self, power: Scalar, reference: Index) -> Slots:
+        """Return the probabilities over 2^`reference`, to a power, and capped so that sums fit."""
+
+        def plain(value: Slots, exponent: Array) -> Slots:
+            bits = (jnp.clip(exponent, -_BIAS, _MOST_BITS) + _BIAS) << _MANTISSA_BITS
+            return value * lax.bitcast_convert_type(bits, jnp.float32)
+
+        def tempered(value: Slots, exponent: Array) -> Slots:
+            logs = power * Product(value, exponent).log()
+            return jnp.exp(jnp.minimum(logs, _MOST_BITS * math.log(2)))
+
+        def scaled(form: Callable[[Slots, Array], Slots]) -> Callable[[], Slots]:
+            return routine(lambda: form(self.value, self.exponent - reference))
+
+        return jnp.asarray(lax.cond(power < 1, scaled(tempered), scaled(plain)))
 
 
 def emission(
@@ -91,11 +101,13 @@ def emission(
             row, rank = (at(array, chunk, field, token) for array in (layout.chunks, layout.ranks))
             return counting(jnp.float32(at(words, row)), own, rank), at(prior.pseudo_counts, row)
 
-        fractions = [word_probability(*read(WORD, n), *read(TOTAL, n)) for n in range(CHUNK)]
-        above, below = zip(*fractions, strict=True)
-        ratio = math.prod(above[1:], start=above[0]) / math.prod(below, start=2.0**-_HEADROOM_BITS)
-        value, exponent = product.normalised()
-        return Product(value * ratio, exponent - _HEADROOM_BITS)
+        @routine
+        def times_chunk(value: Slots) -> Slots:
+            fractions = [word_probability(*read(WORD, n), *read(TOTAL, n)) for n in range(CHUNK)]
+            above, below = zip(*fractions, strict=True)
+            return math.prod(above, start=value) / math.prod(below, start=2.0**-_HEADROOM_BITS)
+
+        return Product(times_chunk(product.value), product.exponent - _HEADROOM_BITS).normalised()
 
     bounds = at(layout.chunk_offsets, i), at(layout.chunk_offsets, i + 1)
     start = Product(jnp.ones_like(own), jnp.zeros_like(own, jnp.int32))
@@ -115,95 +127,95 @@ def likelihood_weights(log_likelihoods: Slots) -> Slots:
     return jnp.exp(log_likelihoods - largest(log_likelihoods))
 
 
-class _Choice(NamedTuple):
-    """A slot drawn for an utterance."""
+class _Visit(NamedTuple):
+    """An utterance, whether it leaves its slot, and the two factors of each slot's weight."""
 
     utterance: Index
     where: Place
     old: Index
-    new: Index
-    closes: Bool[Array, ""]
-    opens: Bool[Array, ""]
+    leaves: Bool[Array, ""]
+    words: Product
+    seats: Slots
 
 
 _Progress = tuple[Partition, Index, Index]
 
 
 def _open_and_close(
-    partition: Partition, choice: _Choice, prior: Prior, stick: Scalar
+    partition: Partition, old: Index, new: Index, prior: Prior, stick: Scalar
 ) -> Partition:
-    """Return a closed cluster's global weight to the unused stick, and break off a new one's."""
+    """Follow a move: return a closed cluster's global weight, and break off a new one's."""
+    closes = (new != old) & (old != UNSEATED) & (at(partition.sizes, old) == 0)
+    opens = (new != old) & (at(partition.sizes, new) == 1)
 
     def update(_: Index, weights: Array) -> Array:
-        unused = weights[-1] + choice.closes * at(weights, choice.old)
+        unused = weights[-1] + closes * at(weights, old)
         # 1 - Beta(1, γ), by inverting its distribution function.
-        left = jnp.where(choice.opens, stick ** (1 / prior.seating.concentration), 1)
-        weights *= 1 - choice.closes * one_hot(choice.old, weights.size)
-        weights = add(weights, (choice.new,), unused * (1 - left))
+        left = jnp.where(opens, stick ** (1 / prior.seating.concentration), 1)
+        weights *= 1 - closes * one_hot(old, weights.size)
+        weights = add(weights, (new,), unused * (1 - left))
         return put(weights, (partition.capacity,), jnp.maximum(unused * left, LEAST_WEIGHT))
 
-    partition = partition._replace(
-        num_clusters=partition.num_clusters + choice.opens - choice.closes
-    )
+    partition = partition._replace(num_clusters=partition.num_clusters + opens - closes)
     if partition.transitions is None:
         return partition
     # A loop of no or one step, since XLA copies the operands of a conditional.
-    steps = jnp.int32(choice.opens | choice.closes)
+    steps = jnp.int32(opens | closes)
     return partition._replace(weights=lax.fori_loop(jnp.int32(0), steps, update, partition.weights))
 
 
-@partial(sequential_jit, static_argnames=("counting", "tempered"), updates=True)
 def sweep(
-    partition: Partition,
-    layout: Layout,
-    prior: Prior,
-    uniforms: Float[Array, "utterance 2"],
-    first: Index,
-    *,
-    counting: Counting,
-    tempered: bool,
-) -> tuple[Partition, Int[Array, " 2"]]:
+    partition: Partition, layout: Layout, prior: Prior, key: Key, first: Index, counting: Counting
+) -> _Progress:
     """Reseat each utterance in turn, from `first`.
+
+    Most stay where they are. So one draw says whether an utterance leaves, and only then does a
+    second, costlier one say where to.
 
     Returns
     -------
     partition
         The new state.
-    report
-        The next utterance to seat, and how many moved. The first falls short of the end if the
-        last free slot was taken, so that the caller can add slots and carry on.
+    utterance
+        The next one to seat. It falls short of the end if the last free slot was taken, so that
+        the caller can add slots and carry on.
+    moved
+        How many changed their slot.
     """
     last = layout.num_utterances - 1
 
-    def choose(partition: Partition, i: Index) -> _Choice:
+    def visit(partition: Partition, i: Index) -> _Visit:
         old, where = at(partition.labels, i), place(layout, partition.labels, i)
-        words = emission(
-            partition.words, one_hot(old, partition.capacity), layout, i, prior, counting
-        )
-        weights = likelihood_weights(prior.power * words.log()) if tempered else words.weights()
-        weights *= prior.seating.weights(room_without(partition, where, old))
-        new = draw(weights, at(uniforms, i, 0))
-        new = jnp.where(at(layout.pinned, i), old, new)
-        closes = (new != old) & (old != UNSEATED) & (at(partition.sizes, old) == 1)
-        return _Choice(i, where, old, new, closes, at(partition.sizes, new) == 0)
+        own = one_hot(old, partition.capacity)
+        words = emission(partition.words, own, layout, i, prior, counting)
+        seats = routine(lambda: prior.seating.weights(room_without(partition, where, old)))()
+        # To tell whether it leaves, its own slot will do for a scale, which spares a maximum.
+        weights = words.weights(prior.power, at(words.exponent, old))
+        away = total(weights * seats * (1 - own))
+        here = at(weights, old) * at(seats, old) * (old != UNSEATED)
+        uniform = uniform_at(key, 3 * i)
+        leaves = ((1 - uniform) * away > uniform * here) & (at(layout.pinned, i) == 0)
+        return _Visit(i, where, old, leaves, words, seats)
 
     def until_one_moves(state: _Progress) -> _Progress:
         # Reads and writes are in separate loops, or XLA would copy the counts to keep them apart.
         partition, i, moved = state
-        zero, no = jnp.int32(0), jnp.bool_(False)
-        choice = repeat_while(
-            lambda choice: (choice.new == choice.old) & (choice.utterance < last),
-            lambda choice: choose(partition, choice.utterance + 1),
-            _Choice(i - 1, Place(zero, zero, zero, zero), zero, zero, no, no),
+        zero, blank = jnp.int32(0), jnp.zeros(partition.capacity, jnp.float32)
+        nowhere, no_words = Place(zero, zero, zero, zero), Product(blank, jnp.int32(blank))
+        i, where, old, leaves, words, seats = repeat_while(
+            lambda latest: ~latest.leaves & (latest.utterance < last),
+            lambda latest: visit(partition, latest.utterance + 1),
+            _Visit(i - 1, nowhere, zero, jnp.bool_(False), no_words, blank),
         )
-        partition = move(partition, layout, choice.utterance, choice.where, choice.old, choice.new)
-        stick = at(uniforms, choice.utterance, 1)
-        partition = _open_and_close(partition, choice, prior, stick)
-        return partition, choice.utterance + 1, moved + (choice.new != choice.old)
+        others = words.weights(prior.power, largest(words.exponent)) * seats
+        others *= 1 - one_hot(old, partition.capacity)
+        new = jnp.where(leaves, draw(others, uniform_at(key, 3 * i + 1)), old)
+        partition = move(partition, layout, i, where, old, new)
+        stick = uniform_at(key, 3 * i + 2)
+        return _open_and_close(partition, old, new, prior, stick), i + 1, moved + leaves
 
-    partition, *report = repeat_while(
+    return repeat_while(
         lambda state: (state[1] <= last) & state[0].has_room,
         until_one_moves,
         (partition, first, jnp.int32(0)),
     )
-    return partition, jnp.stack(report)

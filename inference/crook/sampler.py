@@ -22,7 +22,6 @@ from dialact.models.dishes import CrookModel, new_dish_log_marginal
 from dialact.models.errors import InputError
 from dialact.models.gamma import log_dirichlet_variates
 from dialact.models.priors.higashinaka import ChineseRestaurant
-from dialact.models.transitions import Cells
 
 BLOCK = 4096
 """Random numbers are drawn for this many moves at a time."""
@@ -194,8 +193,10 @@ class CrookSampler:
     def _log_joint(self, state: CrookState) -> float:
         """Return log p(z) + log p(x | z, φ)."""
         sizes = np.bincount(self.labels(state))
-        prior = self._restaurant.log_probability(Cells.of(sizes[None]), np.empty(0))
-        return prior + float(seated_log_likelihood(state.tables, self.customers))
+        seating = self._restaurant.seating(self.data.num_utterances, len(sizes))
+        return float(seating.log_probability(sizes)) + float(
+            seated_log_likelihood(state.tables, self.customers)
+        )
 
 
 def _slots(values: np.ndarray, size: int) -> Any:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Int, UInt
 
 from dialact.inference.draws import partition_statistics
-from dialact.inference.kernel import Kernel, Snapshot
-from dialact.inference.running.chains import Chain, may_be_kept
+from dialact.inference.kernel import Kernel, Snapshot, Trace, joined
+from dialact.inference.running.chains import Chain, next_kept
 from dialact.models.counts import relabel_by_size
 
 
@@ -63,23 +63,40 @@ def sweep_rng(seed: int, chain: int, sweep: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain, sweep + 1)))
 
 
+def sweep_keys(seed: int, chain: int, sweeps: range) -> UInt[np.ndarray, "sweep 2"]:
+    """Return the same for a kernel that takes `steps`."""
+    stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(chain,))).advance(sweeps.start)
+    return np.asarray(stream.random_raw(len(sweeps))).view(np.uint32).reshape(-1, 2)
+
+
 def run_segment(kernel: Kernel[Any], segment: Segment) -> tuple[Chain, LiveState]:
     """Run a segment's sweeps, and return the new stretch of its chain."""
     deadline = time.monotonic() + segment.seconds
-    state = _first_state(kernel, segment)
-    rows, partitions = [], {}
-    for sweep in segment.sweeps:
-        state, statistics = kernel.step(sweep_rng(segment.seed, segment.chain, sweep), state, sweep)
-        labels = np.asarray(kernel.labels(state))
-        rows.append(partition_statistics(labels) | statistics)
-        if may_be_kept(sweep, segment.min_sweeps, segment.num_warmup):
-            partitions[sweep] = _compact(labels)
-        if len(rows) >= segment.at_least and time.monotonic() > deadline:
+    state, left = _first_state(kernel, segment), segment.sweeps
+    traces, partitions = [], {}
+    while left:
+        kept = next_kept(left.start, segment.min_sweeps, segment.num_warmup)
+        state, trace = _advance(kernel, segment, state, left[: kept - left.start + 1])
+        traces.append(trace)
+        left = left[len(trace["num_clusters"]) :]
+        if left.start > kept:
+            partitions[kept] = _compact(np.asarray(kernel.labels(state)))
+        if left.start - segment.sweeps.start >= segment.at_least and time.monotonic() > deadline:
             break
-    trace = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
     # Copied, because the next sweep may write into the state while a checkpoint is being saved.
     snapshot = {name: np.array(value) for name, value in kernel.snapshot(state).items()}
-    return Chain(trace, partitions, snapshot), LiveState(state)
+    return Chain(joined(traces), partitions, snapshot), LiveState(state)
+
+
+def _advance(kernel: Kernel[Any], segment: Segment, state: Any, sweeps: range) -> tuple[Any, Trace]:
+    """Run the first of these sweeps, and as many more as the kernel takes at once."""
+    seed, chain, first = segment.seed, segment.chain, sweeps.start
+    if hasattr(kernel, "steps"):
+        state, trace = kernel.steps(sweep_keys(seed, chain, sweeps), state, first)
+        return state, trace
+    state, info = kernel.step(sweep_rng(seed, chain, first), state, first)
+    info = partition_statistics(np.asarray(kernel.labels(state))) | info
+    return state, {name: np.array([value]) for name, value in info.items()}
 
 
 def _first_state(kernel: Kernel[Any], segment: Segment) -> Any:

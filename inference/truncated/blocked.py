@@ -4,14 +4,17 @@ A sweep draws ``φ`` and ``π``, and then the states of all dialogues at once. W
 integrated out again, it updates the order of the sticks, their weights and the hyperparameters.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import jax
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int, UInt
 
 from dialact.inference import hyperparameters
 from dialact.inference.hmm.parameters import Counts, Parameters, pinned_states
+from dialact.inference.hyperparameters import Hyperparameter
 from dialact.inference.kernel import Info, Snapshot
+from dialact.inference.streams import draw_keys
 from dialact.inference.truncated import mean_field, sticks
 from dialact.inference.truncated.level import DEFAULT_TRUNCATION
 from dialact.inference.truncated.start import DEFAULT_SWEEPS, Starts, start_of
@@ -21,12 +24,13 @@ from dialact.inference.truncated.target import (
     log_path_prior,
     stick_weights,
 )
+from dialact.inference.word_rows import WordRows, view_slots, with_totals
+from dialact.inference.xla import sequential_jit
 from dialact.models.catalogue import Model
 from dialact.models.data import Dialogues
 from dialact.models.emission import draw_log_words
 from dialact.models.gamma import log_dirichlet_variates
-from dialact.models.priors.hierarchical import HierarchicalProcess
-from dialact.models.transitions import Cells
+from dialact.models.priors.hierarchical import Franchise, HierarchicalProcess
 
 
 class BlockedState(NamedTuple):
@@ -53,17 +57,53 @@ def sample_parameters(
     return Parameters(log_words, log_rows, pinned_states(target.data, state.labels))
 
 
-def sample_tables(
-    rng: np.random.Generator, state: BlockedState
-) -> tuple[Float[np.ndarray, " state"], StickModel]:
-    """Draw how often each stick was chosen, and then the HDP-HMM's ``α``."""
-    hyper = state.hyper
-    if not isinstance(hyper, HierarchicalProcess):
-        return state.counts.sizes, hyper
-    cells, weights = Cells.of(state.counts.transitions), stick_weights(state.log_weights)
-    tables = hyperparameters.sample_table_counts(rng, hyper, cells, weights)
-    alpha = hyperparameters.sample_transition_concentration(rng, hyper, cells, tables.sum())
-    return tables, hyper.at(transition_concentration=alpha)
+class _Drawn(NamedTuple):
+    """What is drawn given a partition, with the words' log-likelihood after it."""
+
+    smoothing: Any
+    log_likelihood: Any
+    tables: Any = None
+    transition_concentration: Any = None
+
+
+@sequential_jit
+def _resample(
+    keys: UInt[Array, "3 2"],
+    rows: WordRows,
+    words: Float[Array, "row state"],
+    smoothing: Hyperparameter,
+    of_rows: tuple[Hyperparameter, Franchise, Array, Array] | None,
+) -> _Drawn:
+    """Draw the smoothing and, of an HDP-HMM, how often each stick was chosen, and ``α``."""
+    # The counts and the base already carry the power.
+    value = hyperparameters.sample_smoothing(keys[0], smoothing, rows, words, 1).value
+    drawn = _Drawn(value, rows.log_likelihood(words, value).sum())
+    if of_rows is None:
+        return drawn
+    alpha, franchise, counts, weights = of_rows
+    tables = hyperparameters.sample_table_counts(keys[1], franchise, counts, weights)
+    arguments = alpha, franchise, counts.sum(axis=1), tables.sum()
+    alpha = hyperparameters.sample_transition_concentration(keys[2], *arguments)
+    return drawn._replace(tables=tables, transition_concentration=alpha.value)
+
+
+def sample_given_partition(
+    rng: np.random.Generator, target: TruncatedModel, state: BlockedState
+) -> tuple[Float[np.ndarray, " state"], StickModel, float]:
+    """Return how often each stick was chosen, the new hyperparameters, and ``log p(x | z)``."""
+    data, hyper, of_rows = target.data, state.hyper, None
+    words = with_totals(data, hyper.power * state.counts.words)
+    smoothing = Hyperparameter.of(hyper, "smoothing", view_slots(data))
+    if hyper.sequential:
+        arrays = map(np.float32, (state.counts.transitions, stick_weights(state.log_weights)))
+        franchise = hyper.seating(data.num_utterances, target.truncation)
+        of_rows = Hyperparameter.of(hyper, "transition_concentration"), franchise, *arrays
+    with jax.enable_x64():
+        drawn = jax.device_get(_resample(draw_keys(rng, 3), target.rows, words, smoothing, of_rows))
+    values = drawn._asdict() | {"smoothing": drawn.smoothing[: data.num_views]}
+    drawn_now = {name: np.float64(values[name]) for name in hyper.inferred if name in values}
+    tables = state.counts.sizes if drawn.tables is None else np.float64(drawn.tables)
+    return np.asarray(tables), hyper.at(**drawn_now), float(drawn.log_likelihood)
 
 
 class BlockedGibbs:
@@ -103,22 +143,17 @@ class BlockedGibbs:
         labels = target.sharded.sample(rng, sample_parameters(rng, target, state))
         state = self._state(labels, state.log_weights, hyper)
 
-        tables, hyper = sample_tables(rng, state)
+        tables, hyper, of_words = sample_given_partition(rng, target, state)
         order = sticks.sample_order(rng, tables, hyper.concentration)
         tables, counts = tables[order], state.counts.reordered(order)
         gamma = sticks.sample_concentration(
             rng, tables, hyper.concentration, hyper.concentration_prior
         )
         log_weights = sticks.sample_log_weights(rng, tables, gamma)
-        # The evidence and the base already carry the power.
-        evidence = target.word_evidence(counts.words)
-        smoothing = hyperparameters.sample_smoothing(
-            rng, hyper, evidence, target.base, target.data.views, power=1.0
-        )
-        hyper = hyper.at(concentration=gamma, smoothing=smoothing.values)
+        hyper = hyper.at(concentration=gamma)
         of_paths = log_path_prior(hyper, counts.transitions, log_weights)
         info = {
-            "log_joint": float(smoothing.log_likelihoods.sum()) + of_paths,
+            "log_joint": of_words + of_paths,
             "last_stick": float(np.exp(log_weights[-1])),
         }
         state = BlockedState(np.argsort(order)[labels], counts, log_weights, hyper)

@@ -45,9 +45,7 @@ def find_start(
     """Run the collapsed sampler from the start of chain number `chain`."""
     sample = data if data.num_utterances <= MAX_UTTERANCES else data.select(_sample(rng, data))
     kernel = CollapsedGibbs(model, sample, annealing=annealing_sweeps(num_sweeps, num_sweeps))
-    state = kernel.init(rng, chain)
-    for sweep in range(num_sweeps):
-        state, _ = kernel.step(rng, state, sweep)
+    state = kernel.run(rng, kernel.init(rng, chain), num_sweeps)
     return Start(sample, relabel_by_size(kernel.labels(state)), state.model.traces())
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Float, Real
 
 from dialact.inference.hmm.sharding import ShardedData
+from dialact.inference.word_rows import WordRows
 from dialact.models import emission
 from dialact.models.counts import view_totals
 from dialact.models.data import Dialogues
@@ -76,6 +77,11 @@ class TruncatedModel:
     def base(self) -> Float[np.ndarray, " word"]:
         """Each word's pseudo-count at a smoothing of 1."""
         return np.asarray(self.model.power * emission.base_measure(self.model, self.data))
+
+    @cached_property
+    def rows(self) -> WordRows:
+        """The same for compiled code."""
+        return WordRows.of(self.data, self.base)
 
     def word_prior(self, smoothing: Float[np.ndarray, " view"]) -> Float[np.ndarray, " word"]:
         """Return the parameters of a state's Dirichlet priors."""

@@ -18,7 +18,6 @@ from dialact.models.data import Dialogues
 from dialact.models.gamma import log_rising
 from dialact.models.hyperparameters import POSITIVE, Domain, Value, hyperparameter
 from dialact.models.priors.mixture import Mixture
-from dialact.models.transitions import Cells
 
 _MEANS = Domain("a number above 1 and at most 1,000", float, lambda value: 1 < value <= 1000)
 
@@ -49,11 +48,25 @@ class FiniteMixtures(Mixture):
         """Return log V(N, K), which is δ^K times the paper's V_N(K)."""
         return _log_coefficient(self.mean_components, self.weight_concentration, seated, clusters)
 
-    def draw_latent(self, rng: np.random.Generator, cells: Cells) -> dict[str, float]:
+    def log_together(self, size: Value) -> Value:
+        """Return log V(N, 1)."""
+        return self.log_coefficient(size, 1)
+
+    def draw_latent(
+        self,
+        uniforms: Float[np.ndarray, " draw"],
+        num_utterances: int,
+        num_clusters: Int[np.ndarray, " draw"],
+    ) -> dict[str, np.ndarray]:
         """Draw the number of components, given the number of clusters."""
-        seated, clusters = round(cells.counts.sum()), len(cells.counts)
-        terms = _log_terms(self.mean_components, self.weight_concentration, seated, clusters)
-        return {"num_components": clusters + int(rng.choice(len(terms), p=softmax(terms)))}
+        components = num_clusters.copy()
+        for number in np.unique(num_clusters).tolist():
+            terms = _log_terms(
+                self.mean_components, self.weight_concentration, num_utterances, number
+            )
+            chosen = num_clusters == number
+            components[chosen] += np.cumsum(softmax(terms)).searchsorted(uniforms[chosen])
+        return {"num_components": components}
 
     def draw_partition(
         self, rng: np.random.Generator, data: Dialogues

@@ -13,7 +13,7 @@ from jaxtyping import Float, Int, Real
 from scipy.special import digamma
 
 from dialact.models import transitions
-from dialact.models.arrays import Array, where
+from dialact.models.arrays import Array, library_of, where
 from dialact.models.data import Dialogues
 from dialact.models.hyperparameters import NOT_NEGATIVE, POSITIVE, GammaPrior, hyperparameter
 from dialact.models.model import CONCENTRATION, ExactModel
@@ -35,8 +35,8 @@ class Franchise(NamedTuple):
         """Return α β_k + κ [j = k], the prior of a transition from state j to state k."""
         return self.transition_concentration * weight + self.stickiness * stays
 
-    def pseudo_total(self, leaves_a_state: Number = 1) -> Number:
-        """Return α + κ, the sum of a row's pseudo-counts. The start row has no κ."""
+    def pseudo_total(self, leaves_a_state: Number = 1, num_clusters: Number = None) -> Number:
+        """Return α + κ, the sum of a row's pseudo-counts at any K. The start row has no κ."""
         return self.pseudo_count(1, leaves_a_state)
 
     def weights(self, room: Room) -> Slots:
@@ -85,7 +85,7 @@ class HierarchicalProcess(ExactModel):
 
     def seating(self, num_utterances: int, num_slots: int) -> Franchise:
         """Return γ, α and κ in single precision."""
-        return Franchise(*np.array(self.franchise, np.float32))
+        return Franchise(*map(library_of(*self.franchise).float32, self.franchise))
 
     def row_pseudo_counts(
         self, weights: Float[np.ndarray, " state"], num_rows: int

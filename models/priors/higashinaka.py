@@ -17,7 +17,6 @@ from dialact.models.hyperparameters import POSITIVE, Value, hyperparameter
 from dialact.models.model import CONCENTRATION, SMOOTHING, Model
 from dialact.models.priors.dirichlet_process import DirichletProcess
 from dialact.models.seating import Room, Scalar, Seating, Slots
-from dialact.models.transitions import Cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +36,6 @@ class ChineseRestaurant(Model):
     def seating(self, num_utterances: int, num_slots: int) -> Seating:
         """Return the rule. The denominator N + α is common to all tables."""
         return self._process.seating(num_utterances, num_slots)
-
-    def log_probability(self, cells: Cells, weights: Float[np.ndarray, " cluster"]) -> float:
-        """Return log p(z)."""
-        return self._process.log_probability(cells, weights)
 
     def predictive(self, counts: Real[np.ndarray, "1 table"]) -> Float[np.ndarray, "1 table"]:
         """Return the weights with which one more utterance would be seated."""
@@ -71,6 +66,14 @@ class InfiniteHmmSeating(NamedTuple):
         """Return P(t_j, t_new) P(t_new, t_k) = α / (Σ transitions(t_j, t_l) + α) × 1."""
         return self.concentration / (total + self.concentration)
 
+    def pseudo_count(self, weight: Slots, stays: Slots) -> Scalar:
+        """Return γ, as the prior of a transition in the chain that the rule resembles."""
+        return self.transition_floor
+
+    def pseudo_total(self, leaves_a_state: Slots, num_clusters: Scalar) -> Scalar:
+        """Return Kγ, the sum of that prior over the tables in use."""
+        return num_clusters * self.transition_floor
+
     def weights(self, room: Room) -> Slots:
         """Return P(t_previous, t) P(t, t_next)."""
         near = room.neighbours
@@ -95,11 +98,6 @@ class InfiniteHmm(Model):
         """Return the rule."""
         values = np.array([self.concentration, self.transition_floor], np.float32)
         return InfiniteHmmSeating(*values)
-
-    def log_probability(self, cells: Cells, weights: Float[np.ndarray, " table"]) -> float:
-        """Return log p(z) of a chain over the tables in use, with Dirichlet(γ) rows."""
-        floor = self.transition_floor
-        return cells.log_marginal(floor, len(np.unique(cells.clusters)) * floor)
 
     def predictive(self, counts: Real[np.ndarray, "row table"]) -> Float[np.ndarray, "row table"]:
         """Add γ for each table in use, and α for a new one."""

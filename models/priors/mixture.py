@@ -7,26 +7,34 @@ gives. The rest follows from ``p(z) = V(N, K) Π (1 - σ)(2 - σ)...(n_k - 1 - �
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int, Real
 
-from dialact.models.arrays import Array
+from dialact.models.arrays import Array, library_of, sum_below, where
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
-from dialact.models.gamma import log_rising
+from dialact.models.gamma import log_gamma_ratio
 from dialact.models.hyperparameters import Value
 from dialact.models.model import ExactModel
 from dialact.models.seating import Room, Scalar, Slots
-from dialact.models.transitions import Cells
 
 
 class MixtureSeating(NamedTuple):
-    """The rule for the last of N utterances: σ, and a new cluster's weight beside k others."""
+    """The rule for the last of N utterances.
+
+    Attributes
+    ----------
+    discount, new_cluster
+        σ, and the weight of a new cluster beside k others.
+    log_together
+        log V(N, 1).
+    """
 
     discount: Scalar
     new_cluster: Slots
+    log_together: Scalar
 
     def weights(self, room: Room) -> Slots:
         """Return the prior of Neal's algorithm 3: n_k - σ, or the weight of a new cluster."""
@@ -39,6 +47,15 @@ class MixtureSeating(NamedTuple):
     def split_ratio(self, num_clusters: Scalar, shares: tuple[Scalar, Scalar]) -> Scalar:
         """Return the prior odds that two utterances sit apart, where together they make k."""
         return self._opening(num_clusters) / (1 - self.discount)
+
+    def log_probability(self, sizes: Slots) -> Scalar:
+        """Return log p(z), by seating everyone together and then taking K - 1 of them out."""
+        xp = library_of(sizes)
+        others = xp.arange(len(self.new_cluster))
+        opened = where((others > 0) & (others < xp.sum(sizes > 0)), self.new_cluster, 1)
+        joined, first = xp.maximum(sizes - 1, 0), 1 - xp.float64(self.discount)
+        within = log_gamma_ratio(first + joined, first, joined).sum()
+        return self.log_together + xp.log(xp.float64(opened)).sum() + within
 
     def _opening(self, num_clusters: Scalar) -> Scalar:
         return self.new_cluster[num_clusters.astype(np.uint32)]
@@ -55,25 +72,25 @@ class Mixture(ExactModel):
     def new_cluster_weight(self, seated: Value, clusters: Value) -> Value:
         """Return the weight of a new cluster, when `seated` utterances fill so many `clusters`.
 
-        Either may be a NumPy array, and ``seated >= clusters >= 1``.
+        Either may be an array, and ``seated >= clusters >= 1``. If a hyperparameter can have a
+        prior, JAX traces this, so keep to arithmetic and `jax.numpy`.
         """
 
-    def log_coefficient(self, seated: int, clusters: int) -> float:
-        """Return log V(N, K), by seating everyone together and then taking K - 1 of them out."""
-        earlier = np.arange(1.0, seated)
-        together = -np.log(earlier - self.discount + self.new_cluster_weight(earlier, 1)).sum()
-        return float(together + np.log(self._openings(seated - 1, clusters)[1:]).sum())
+    def log_together(self, size: Value) -> Value:
+        """Return log V(N, 1), which is minus the logarithm of each later utterance's total."""
+        xp = library_of(size)
 
-    def seating(self, num_utterances: int, num_slots: int) -> MixtureSeating:
+        def log_excess(seated: Value) -> Value:
+            excess = (self.new_cluster_weight(seated, 1) - self.discount) / seated
+            return xp.log1p(xp.float32(excess)).astype(float)
+
+        return -sum_below(size, log_excess) - log_gamma_ratio(1.0 * size, 1.0, size - 1.0)
+
+    def seating(self, num_utterances: Value, num_slots: int) -> MixtureSeating:
         """Return the rule for one utterance, given all the others."""
-        weights = self._openings(num_utterances - 1, num_slots).astype(np.float32)
-        return MixtureSeating._make((np.float32(self.discount), weights))
-
-    def log_probability(self, cells: Cells, weights: Float[np.ndarray, " cluster"]) -> float:
-        """Return log p(z)."""
-        sizes = cells.counts
-        within = log_rising(1 - self.discount, sizes - 1).sum()
-        return float(self.log_coefficient(round(sizes.sum()), len(sizes)) + within)
+        xp, weights = library_of(num_utterances), self._openings(num_utterances - 1, num_slots)
+        log_together = xp.float64(self.log_together(num_utterances))
+        return MixtureSeating(xp.float32(self.discount), xp.float32(weights), log_together)
 
     def predictive(self, counts: Real[np.ndarray, "1 cluster"]) -> Float[np.ndarray, "1 cluster"]:
         """Return the weights with which one more utterance would be seated."""
@@ -106,14 +123,16 @@ class Mixture(ExactModel):
         """Declare the weights in a NumPyro program. A prior needs this only to have a program."""
         raise InputError(f"{type(self).__name__} has no program: give it sample_log_weights.")
 
-    def _openings(self, seated: int, stop: int) -> Float[np.ndarray, " stop"]:
+    def _openings(self, seated: Value, stop: int) -> Float[Any, " stop"]:
         """Return the weight of a new cluster beside 0 to ``stop - 1`` others.
 
         It is 1 where it cannot matter: in an empty room, and with more clusters than utterances.
         """
-        weights, clusters = np.ones(stop), np.arange(1, min(stop, seated + 1))
-        weights[clusters] = self.new_cluster_weight(seated, clusters) if len(clusters) else 1
-        if not np.all(weights > 0):
+        xp = library_of(seated)
+        clusters, least = xp.arange(stop), xp.maximum(seated, 1)
+        weights = self.new_cluster_weight(1.0 * least, 1.0 * xp.clip(clusters, 1, least))
+        weights = xp.where((clusters > 0) & (clusters <= seated), weights, 1.0)
+        if xp is np and not np.all(weights > 0):
             raise InputError(f"{type(self).__name__} gives a new cluster no positive weight.")
         return weights
 

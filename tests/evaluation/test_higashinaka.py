@@ -6,15 +6,10 @@ from dialact.evaluation.experiments.higashinaka import (
     Sample,
     Trial,
     beats,
-    last_seating,
     run_trial,
     t_test,
     take_sample,
 )
-from dialact.inference.collapsed import CollapsedGibbs
-from dialact.inference.driver import run_chains
-from dialact.models.catalogue import MODELS
-from dialact.models.counts import relabel_by_size
 from dialact.models.data import Dialogues
 from dialact.models.simulate import separated
 
@@ -45,15 +40,6 @@ def test_labels_reach_a_trial_only_as_the_true_k(method):
     assert true["labels"] == shuffled["labels"]
     assert true["ami"] > 0.5 > shuffled["ami"]
     assert method != "kmeans" or true["num_clusters"] == 4
-
-
-@pytest.mark.parametrize("method", ["crp", "ihmm"])
-def test_a_trial_ends_where_the_drivers_chain_would(method):
-    data = separated(np.random.default_rng(0), 4, num_dialogues=5, overlap=0.6).data
-    kernel = CollapsedGibbs(MODELS[method], data)
-    expected = run_chains(kernel, num_chains=1, num_sweeps=8, seed=3).partitions[0, -1].tolist()
-    assert relabel_by_size(last_seating(kernel, 3, 8)).tolist() == expected
-    assert relabel_by_size(last_seating(kernel, 3, 7)).tolist() != expected
 
 
 def test_t_test_is_students_unpaired_two_sided_test():

@@ -8,6 +8,7 @@ from wandering import assert_same_draws
 
 import dialact
 from dialact import converging
+from dialact.inference import driver
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.driver import advance
 from dialact.inference.running.chains import Run
@@ -21,13 +22,14 @@ OPTIONS = {"model": "dpmm", "executor": 1}
 @pytest.fixture
 def steps(monkeypatch):
     """Make each step take a second."""
-    taken, step = [], CollapsedGibbs.step
+    taken = []
 
-    def counted(*arguments):
-        taken.append(1)
-        return step(*arguments)
+    def counted(*arguments, steps=CollapsedGibbs.steps):
+        state, trace = steps(*arguments)
+        taken.extend(trace["log_joint"])
+        return state, trace
 
-    monkeypatch.setattr(CollapsedGibbs, "step", counted)
+    monkeypatch.setattr(CollapsedGibbs, "steps", counted)
     monkeypatch.setattr(converging, "time", SimpleNamespace(monotonic=lambda: len(taken)))
     return taken
 
@@ -45,22 +47,12 @@ def test_a_fit_goes_on_until_it_converges_to_the_draws_of_one_run(steps, tmp_pat
 
 
 def test_chains_that_stay_apart_get_company_and_stop_in_time(steps, monkeypatch):
-    def apart(kernel, state):
-        labels = np.asarray(state.partition.labels)[: DATA.num_utterances].copy()
-        labels[: state.model.offset] = 100 + np.arange(state.model.offset)
-        return labels
+    def apart(kernel, segment, run=driver.run_segment):
+        chain, live = run(kernel, segment)
+        chain.trace["num_clusters"] += 10 * segment.chain
+        return chain, live
 
-    def init(kernel, rng, chain, init=CollapsedGibbs.init):
-        state = init(kernel, rng, chain)
-        return state._replace(model=state.model.at(offset=10 * chain))
-
-    def restore(kernel, snapshot, restore=CollapsedGibbs.restore):
-        offset = int(np.sum(snapshot["labels"] >= 100))
-        state = restore(kernel, snapshot | {"labels": snapshot["labels"] % 100 % 40})
-        return state._replace(model=state.model.at(offset=offset))
-
-    for name, replacement in {"labels": apart, "init": init, "restore": restore}.items():
-        monkeypatch.setattr(CollapsedGibbs, name, replacement)
+    monkeypatch.setattr(driver, "run_segment", apart)
     fit = dialact.fit(DATA, chains=2, sweeps=300, until_converged=50, **OPTIONS)
     assert (fit.diagnosis.status, fit.settings.chains) == ("disagree", 4)
     assert 0.8 * 3000 < len(steps) <= 3000

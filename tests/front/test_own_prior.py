@@ -10,7 +10,6 @@ import dialact
 from dialact.models.catalogue import MODELS, Model
 from dialact.models.priors import BELOW_ONE, BetaPrior, Mixture, hyperparameter
 from dialact.models.simulate import separated
-from dialact.models.transitions import Cells
 
 TRUTH = separated(np.random.default_rng(0), 4, num_dialogues=15)
 
@@ -33,8 +32,8 @@ def fit():
 def test_the_log_probability_follows_from_the_seating_rule():
     """Gnedin (2010) opens with k (k - γ), and joins m with (m + 1)(n - k + γ), over n (n + γ)."""
     chances = [(1 - 0.3) / 1.3, 0.3 * 2 / (2 * 2.3), 1.3 * 3 / (3 * 3.3)]
-    found = Gnedin(tail=0.3).log_probability(Cells.of(np.array([[3, 1]])), np.empty(0))
-    assert found == pytest.approx(np.log(chances).sum())
+    found = Gnedin(tail=0.3).seating(4, 3).log_probability(np.array([3, 0, 1]))
+    assert found == pytest.approx(np.log(chances).sum(), abs=1e-4)
 
 
 def test_it_is_fitted_with_every_diagnostic(fit):

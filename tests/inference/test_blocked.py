@@ -22,6 +22,7 @@ from dialact.inference.driver import run_chains
 from dialact.inference.truncated import blocked, sticks
 from dialact.inference.truncated.blocked import BlockedGibbs
 from dialact.inference.truncated.level import truncation_binds, with_room
+from dialact.inference.xla import sequential_jit
 from dialact.models.catalogue import MODELS, GammaPrior
 from dialact.models.emission import draw_log_words
 from dialact.models.errors import InputError
@@ -81,10 +82,13 @@ def test_the_oracle_catches_swaps_that_are_always_accepted(monkeypatch):
 
 
 def test_the_oracle_catches_one_table_for_each_customer(monkeypatch):
-    def one_each(rng, model, cells, weights):
-        return np.bincount(cells.clusters, cells.counts, len(weights))
+    def one_each(key, franchise, counts, weights):
+        return counts.sum(axis=0)
 
     monkeypatch.setattr(hyperparameters, "sample_table_counts", one_each)
+    monkeypatch.setattr(
+        blocked, "_resample", sequential_jit(blocked._resample.__wrapped__.__wrapped__)
+    )
     assert p_value("sticky, tempered", 200) < LEVEL / 3
 
 

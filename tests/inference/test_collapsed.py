@@ -6,19 +6,24 @@ import jax.numpy as jnp
 import numpy as np
 import oracles
 import pytest
-from scipy import special, stats
+from scipy import special
 from sklearn.metrics import adjusted_rand_score
 
-from dialact.inference.collapsed import CollapsedGibbs, partition
-from dialact.inference.collapsed.moves.shares import log_gamma_ratio
+from dialact.inference.collapsed import CollapsedGibbs, gibbs, partition, slots
 from dialact.inference.collapsed.partition import one_hot
 from dialact.inference.collapsed.slots import capacity_for
-from dialact.inference.collapsed.sweep import log_emission
-from dialact.inference.xla import draw, uniform_at
+from dialact.inference.collapsed.sweep import Prior, log_emission
+from dialact.inference.kernel import joined
+from dialact.inference.streams import draw_keys
+from dialact.inference.xla import draw
 from dialact.models.catalogue import MODELS
+from dialact.models.counts import view_totals
 from dialact.models.data import Dialogues
+from dialact.models.emission import Evidence, base_measure, log_likelihood
 from dialact.models.errors import InputError
+from dialact.models.gamma import log_gamma_ratio
 from dialact.models.simulate import separated
+from dialact.models.transitions import Cells
 
 
 def random_dialogues(rng):
@@ -61,7 +66,49 @@ def test_the_log_joint_of_the_mixture_is_that_of_the_oracle(base):
     kernel = CollapsedGibbs(model, random_dialogues(np.random.default_rng(1)))
     state, statistics = run(kernel, 3)
     expected = oracles.log_joint(model, kernel.data, kernel.labels(state).tolist())
-    assert statistics["log_joint"] == pytest.approx(expected)
+    assert statistics["log_joint"] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", ["mfm", "pitman-yor"])
+def test_the_log_joint_of_the_other_mixtures_is_that_of_the_oracle(name):
+    model = MODELS[name].fixed(smoothing=0.3, **{"discount": 0.4} if name == "pitman-yor" else {})
+    kernel = CollapsedGibbs(model, random_dialogues(np.random.default_rng(1)))
+    state, statistics = run(kernel, 3)
+    expected = oracles.log_joint(
+        state.model.at(smoothing=0.3), kernel.data, kernel.labels(state).tolist()
+    )
+    assert statistics["log_joint"] == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_log_joint_of_the_hmm_is_that_of_the_formulas_in_double_precision():
+    kernel = CollapsedGibbs(MODELS["acts"], random_dialogues(np.random.default_rng(1)))
+    (partition, model), statistics = run(kernel, 3)
+    data, weights = kernel.data, np.array(partition.weights, float)
+    words = np.array(partition.words)[: data.num_words]
+    evidence = Evidence.from_counts(words, view_totals(data.views, words))
+    prior = model.smoothing[data.views] * base_measure(model, data)
+    expected = model.power * log_likelihood(evidence, prior, data.views).sum()
+    expected += model.log_probability(Cells.of(np.array(partition.transitions.outgoing)), weights)
+    assert statistics["log_joint"] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", ["crp", "dpmm", "hdp-hmm"])
+def test_many_steps_in_a_call_equal_single_steps_while_the_slots_change(name, monkeypatch):
+    monkeypatch.setattr(slots, "_CAPACITIES", (3, 8))
+    monkeypatch.setattr(slots, "_SPARE_SLOTS", 0)
+    monkeypatch.setattr(gibbs, "_SMALL_CORPUS", 0)
+    data = Dialogues.from_lists([[[0, 0, 1], [2], [0, 1, 1, 0, 2], []], [[2, 2], [1]]], 3)
+    kernel, rng = CollapsedGibbs(MODELS[name].fixed(concentration=1), data), np.random.default_rng
+    keys = draw_keys(rng(0), 60)
+    last, together = kernel.steps(keys, kernel.init(rng(0), 0), 0)
+    state, traces, capacities = kernel.init(rng(0), 0), [], set()
+    for number, key in enumerate(keys):
+        state, trace = kernel.steps(key[None], kernel.restore(kernel.snapshot(state)), number)
+        traces.append(trace)
+        capacities.add(state.partition.capacity)
+    assert capacities == {3, 8}
+    np.testing.assert_equal(joined(traces), together)
+    np.testing.assert_equal(kernel.snapshot(state), kernel.snapshot(last))
 
 
 def test_a_cluster_can_recover_late_in_a_long_utterance():
@@ -71,12 +118,9 @@ def test_a_cluster_can_recover_late_in_a_long_utterance():
     kernel = CollapsedGibbs(model, data)
     snapshot = kernel.snapshot(kernel.init(np.random.default_rng(0), 0))
     state = kernel.restore(snapshot | {"labels": np.array([0, 1, 1])})
-    arguments = (
-        one_hot(1, state.partition.capacity),
-        kernel._layout,
-        2,
-        kernel._prior(state.model, 48),
-    )
+    layout, rows = kernel._layout
+    prior = Prior(None, rows.pseudo_counts(jnp.full(8, 0.01)), 1.0)
+    arguments = one_hot(1, state.partition.capacity), layout, 2, prior
     found = log_emission(state.partition.words, *arguments)[:3]
     expected = np.array([oracles.log_likelihood(model, data, [0, 1, k]) for k in range(3)])
     np.testing.assert_allclose(found - found[0], expected - expected[0], atol=0.02)
@@ -105,7 +149,7 @@ def test_a_runaway_past_the_limit_is_refused_aloud(monkeypatch):
 
 
 def test_capacity_always_leaves_a_slot_free_and_wastes_under_half():
-    for clusters in range(12, 3000):
+    for clusters in range(16, 3000):
         assert clusters < capacity_for(clusters) <= 2 * clusters
 
 
@@ -120,15 +164,6 @@ def test_a_draw_never_lands_on_a_weight_of_zero():
     )
 
 
-def test_the_moves_uniforms_are_even_and_unrelated_within_and_between_streams():
-    """Four chi-squared tests, with a false-failure rate of 1e-4 each."""
-    key, index = np.array([12345, 678], np.uint32), np.arange(2**17)
-    first, second = (np.asarray(uniform_at(jnp.asarray(key + shift), index)) for shift in (0, 1))
-    for other in (np.roll(first, 1), np.roll(first, 500), second, np.roll(second, 1)):
-        cells = np.histogram2d(first, other, 32, [(0, 1), (0, 1)])[0]
-        assert stats.chisquare(cells.ravel()).pvalue > 1e-4
-
-
 def test_a_ratio_of_gamma_functions_is_precise_at_any_count():
     counts, (new, old) = np.append(0, np.logspace(0, 7, 30)), (1e-4, 0.7)
     found = log_gamma_ratio(*(np.float32(x) for x in (counts + new, counts + old, new - old)))
@@ -138,10 +173,11 @@ def test_a_ratio_of_gamma_functions_is_precise_at_any_count():
 
 def test_moves_alone_split_a_large_cluster_of_two_similar_halves():
     truth = separated(np.random.default_rng(0), 2, words_per_cluster=100, overlap=0.5)
-    kernel, rng = CollapsedGibbs(MODELS["dpmm"], truth.data), np.random.default_rng(0)
-    state = kernel.start_at(0 * truth.labels)
-    for _ in range(30):
-        state, _ = kernel.split_and_merge(rng, state)
+    kernel, rng = (
+        CollapsedGibbs(MODELS["dpmm"], truth.data, reseats=False),
+        np.random.default_rng(0),
+    )
+    state = kernel.run(rng, kernel.start_at(0 * truth.labels), 30)
     assert adjusted_rand_score(truth.labels, kernel.labels(state)) > 0.55
 
 

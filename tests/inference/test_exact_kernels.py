@@ -5,6 +5,7 @@ close to independent. Each planted error must be rejected at that same level.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import jax.numpy as jnp
 import numpy as np
@@ -12,13 +13,12 @@ import oracles
 import pytest
 from scipy import stats
 
-from dialact.inference.collapsed import CollapsedGibbs, conditionals, gibbs, slots
+from dialact.inference.collapsed import CollapsedGibbs, conditionals, gibbs, slots, step
 from dialact.inference.collapsed.moves import proposal, split_merge
 from dialact.inference.driver import run_chains
-from dialact.inference.xla import sequential_jit
+from dialact.inference.streams import draw_keys
 from dialact.models.catalogue import MODELS, BetaPrior
 from dialact.models.data import Dialogues
-from dialact.models.priors import hierarchical, mixture
 from dialact.models.priors.hierarchical import Franchise
 from dialact.models.priors.mixture import MixtureSeating
 
@@ -42,22 +42,15 @@ STICKY = replace(HDP_HMM, stickiness=0.7)
 ACTS = replace(MODELS["acts"].fixed(**VALUES), stickiness=0.3)
 
 
-class OnlySplitMerge(CollapsedGibbs):
-    def reseat(self, rng, state):
-        return state, {}
-
-
-def one_table_each(rng, model, cells, weights):
-    return np.bincount(cells.clusters, cells.counts, len(weights))
+OnlySplitMerge = partial(CollapsedGibbs, reseats=False)
 
 
 def p_value(kernel, num_draws=1500, thinning=3, expected=None):
     rng = np.random.default_rng(0)
     state, draws = kernel.init(rng, 0), []
-    for sweep in range(thinning * (num_draws + 10)):
-        state, _ = kernel.step(rng, state, sweep)
-        if sweep % thinning == 0:
-            draws.append(kernel.labels(state))
+    for number in range(num_draws + 10):
+        state, _ = kernel.steps(draw_keys(rng, thinning), state, thinning * number)
+        draws.append(kernel.labels(state))
     expected = expected or oracles.exact_posterior(kernel.model, kernel.data)
     return oracles.goodness_of_fit(draws[10:], expected)
 
@@ -97,46 +90,38 @@ def test_pins_condition_the_posterior(model):
 @pytest.mark.parametrize("model", [DPMM, HDP_HMM])
 def test_growing_and_shrinking_leave_the_posterior_alone(model, monkeypatch):
     monkeypatch.setattr(slots, "_CAPACITIES", (3, 8))
-    monkeypatch.setattr(gibbs, "_SPARE_SLOTS", 0)
+    monkeypatch.setattr(slots, "_SPARE_SLOTS", 0)
     monkeypatch.setattr(gibbs, "_SMALL_CORPUS", 0)
     assert p_value(CollapsedGibbs(model, WORDS), thinning=2) > LEVEL
 
 
-def test_the_oracle_catches_counts_that_are_not_raised_within_an_utterance(monkeypatch):
-    monkeypatch.setattr(gibbs, "urn_count", gibbs.paper_count)
-    assert p_value(CollapsedGibbs(DPMM, WORDS, split_merge=False), thinning=1) < LEVEL
+def test_the_oracle_catches_counts_that_are_not_raised_within_an_utterance(plant):
+    plant(step, "urn_count", step.paper_count)
+    assert p_value(CollapsedGibbs(MFM, WORDS, split_merge=False), thinning=1) < LEVEL
 
 
-def test_the_oracle_catches_a_missing_self_transition_correction(monkeypatch):
-    class Uncorrected(Franchise):
-        def weights(self, room):
-            near = room.neighbours._replace(same_row=0 * room.sizes)
-            return super().weights(room._replace(neighbours=near))
+def test_the_oracle_catches_a_missing_self_transition_correction(plant):
+    def uncorrected(franchise, room, weights=Franchise.weights):
+        near = room.neighbours._replace(same_row=0 * room.sizes)
+        return weights(franchise, room._replace(neighbours=near))
 
-    monkeypatch.setattr(hierarchical, "Franchise", Uncorrected)
+    plant(Franchise, "weights", uncorrected)
     assert p_value(CollapsedGibbs(SPARSE, RUNS, split_merge=False)) < LEVEL
 
 
-def test_the_oracle_catches_one_table_for_each_customer(monkeypatch):
-    monkeypatch.setattr(conditionals, "sample_table_counts", one_table_each)
+def test_the_oracle_catches_one_table_for_each_customer(plant):
+    plant(conditionals, "sample_table_counts", lambda key, prior, counts, _: counts.sum(axis=0))
     assert p_value(CollapsedGibbs(STICKY, WORDS, split_merge=False)) < LEVEL
 
 
-@pytest.mark.parametrize("model", [DPMM, STICKY])
-def test_the_oracle_catches_a_split_ratio_that_is_off_by_half(model):
-    class TooEager(OnlySplitMerge):
-        def _prior(self, model, capacity):
-            return super()._prior(model.at(concentration=1.5 * model.concentration), capacity)
-
-    assert p_value(TooEager(model, WORDS)) < LEVEL
+@pytest.mark.parametrize(("model", "seating"), [(MFM, MixtureSeating), (STICKY, Franchise)])
+def test_the_oracle_catches_a_split_ratio_that_is_off_by_half(model, seating, plant):
+    plant(seating, "split_ratio", lambda *given, ratio=seating.split_ratio: 1.5 * ratio(*given))
+    assert p_value(OnlySplitMerge(model, WORDS)) < LEVEL
 
 
-def test_the_oracle_catches_a_split_ratio_that_forgets_the_discount(monkeypatch):
-    class Undiscounted(MixtureSeating):
-        def split_ratio(self, num_clusters, shares):
-            return self._opening(num_clusters)
-
-    monkeypatch.setattr(mixture, "MixtureSeating", Undiscounted)
+def test_the_oracle_catches_a_split_ratio_that_forgets_the_discount(plant):
+    plant(MixtureSeating, "split_ratio", lambda seating, number, _: seating._opening(number))
     assert p_value(OnlySplitMerge(MFM, WORDS), thinning=1) < LEVEL
 
 
@@ -152,29 +137,26 @@ def test_redivision_alone_draws_from_the_posterior_of_its_number_of_clusters(cas
     )
 
 
-def test_the_oracle_catches_scans_whose_probability_is_left_out(monkeypatch):
+def test_the_oracle_catches_scans_whose_probability_is_left_out(plant, monkeypatch):
     def careless(*arguments, refine=split_merge.refine):
         partition, log_ratio = refine(*arguments)
         return partition, 0 * log_ratio
 
-    assert p_value_with(monkeypatch, "refine", careless, DPMM) < LEVEL
+    plant(split_merge, "refine", careless)
+    assert p_value_of_scans(monkeypatch, MFM) < LEVEL
 
 
-def test_the_oracle_catches_shares_of_the_global_weight_that_are_not_paid_for(monkeypatch):
+def test_the_oracle_catches_shares_of_the_global_weight_that_are_not_paid_for(plant, monkeypatch):
     def free(*arguments, settle=split_merge.settle_shares):
         shares, gain = settle(*arguments)
         return shares, gain - jnp.log(6 * shares[0] * shares[1])
 
-    assert p_value_with(monkeypatch, "settle_shares", free, STICKY) < LEVEL
+    plant(split_merge, "settle_shares", free)
+    assert p_value_of_scans(monkeypatch, STICKY) < LEVEL
 
 
-def p_value_with(monkeypatch, name, planted, model):
-    monkeypatch.setattr(split_merge, name, planted)
+def p_value_of_scans(monkeypatch, model):
     monkeypatch.setattr(proposal, "SCANNED_SHARE", 1)
-    loop = split_merge.split_and_merge.__wrapped__
-    monkeypatch.setattr(
-        split_merge, "split_and_merge", sequential_jit(lambda *values: loop(*values))
-    )
     return p_value(OnlySplitMerge(model, WORDS), num_draws=1000, thinning=2)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import oracles
 import pytest
 
-from dialact.inference.collapsed import CollapsedGibbs, gibbs
+from dialact.inference.collapsed import CollapsedGibbs, gibbs, step
 from dialact.models.catalogue import MODELS
 from dialact.models.data import Dialogues
 from dialact.models.priors import higashinaka
@@ -83,10 +83,10 @@ def test_a_sweep_follows_the_papers_formulas(model, start):
     assert p_value(model, start) > LEVEL
 
 
-def test_the_oracle_catches_the_exact_emission_term(monkeypatch):
+def test_the_oracle_catches_the_exact_emission_term(plant):
     arrange = gibbs.arrange
-    monkeypatch.setattr(gibbs, "arrange", lambda data, exact: arrange(data, True))
-    monkeypatch.setattr(gibbs, "paper_count", gibbs.urn_count)
+    plant(gibbs, "arrange", lambda data, exact: arrange(data, True))
+    plant(step, "paper_count", step.urn_count)
     assert p_value(CRP, [0, 0, 0, 1, 1, 2]) < LEVEL
 
 

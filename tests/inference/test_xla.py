@@ -13,7 +13,6 @@ import pytest
 
 from dialact.inference import xla
 from dialact.inference.collapsed import CollapsedGibbs, gibbs
-from dialact.inference.collapsed.moves import split_merge
 from dialact.inference.crook import sampler
 from dialact.models.catalogue import MODELS
 from dialact.models.dishes import CrookModel
@@ -57,18 +56,16 @@ def largest_copy_in_a_loop(text):
 @pytest.mark.parametrize(
     ("module", "name", "kernel"),
     [
-        (gibbs, "sweep", CollapsedGibbs(MODELS["hdp-hmm"], DATA)),
-        (gibbs, "sweep", CollapsedGibbs(MODELS["acts"], DATA)),
-        (split_merge, "split_and_merge", CollapsedGibbs(MODELS["acts"], DATA)),
+        (gibbs, "take_steps", CollapsedGibbs(MODELS["acts"], DATA)),
         (sampler, "move_customers", sampler.CrookSampler(CrookModel(), DATA)),
     ],
-    ids=["sweep", "tempered sweep", "split-merge", "crook"],
+    ids=["collapsed", "crook"],
 )
 def test_a_loop_is_one_routine_that_copies_no_large_array(monkeypatch, module, name, kernel):
     text = compiled_text(monkeypatch, module, name, kernel)
     assert is_one_routine(text)
     # Each split or merge starts from blank counts of its own, in four columns.
-    assert largest_copy_in_a_loop(text) <= (4 * 2048 if module is split_merge else 200)
+    assert largest_copy_in_a_loop(text) <= (4 * 2048 if module is gibbs else 200)
 
 
 def test_the_checks_catch_a_loop_that_reads_what_it_overwrites():

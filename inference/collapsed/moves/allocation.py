@@ -8,7 +8,7 @@ chosen weights, over that of the merged cluster's, is p(division) / p(merged).
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, Real, UInt
+from jaxtyping import Array, Bool, Float, Int, Real
 
 from dialact.inference.collapsed.layout import Layout
 from dialact.inference.collapsed.moves.proposal import Proposal
@@ -22,7 +22,8 @@ from dialact.inference.collapsed.partition import (
     place,
 )
 from dialact.inference.collapsed.sweep import Prior, log_emission
-from dialact.inference.xla import add, at, put, repeat, routine, uniform_at
+from dialact.inference.streams import Key, uniform_at
+from dialact.inference.xla import add, at, put, repeat, routine
 from dialact.models.priors.hierarchical import Franchise
 from dialact.models.seating import Scalar
 
@@ -123,7 +124,7 @@ def allocate(
     prior: Prior,
     proposal: Proposal,
     sides: Int[Array, " utterance"],
-    key: UInt[Array, " 2"],
+    key: Key,
     replays: Bool[Array, ""],
     proposes: Bool[Array, ""],
 ) -> Allocation:

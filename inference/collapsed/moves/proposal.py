@@ -13,6 +13,7 @@ from jaxtyping import Array, Bool, Float, Int, UInt
 from dialact.inference.collapsed.layout import Layout
 from dialact.inference.collapsed.partition import Index, Partition, one_hot
 from dialact.inference.collapsed.sweep import Prior, likelihood_weights, log_emission
+from dialact.inference.streams import Key, split, uniforms
 from dialact.inference.xla import at, draw, put, repeat, routine, total
 from dialact.models.seating import Scalar, Slots
 
@@ -36,9 +37,27 @@ _NEVER = -1e30
 Members = Int[Array, "utterance 2"]
 
 
-def num_proposals(num_utterances: int) -> int:
-    """Return how many proposals follow a sweep."""
-    return min(max(num_utterances // 24, 6), MAX_PROPOSALS)
+class Proposals(NamedTuple):
+    """How many proposals follow a sweep, and of what kinds.
+
+    Attributes
+    ----------
+    members
+        How many a proposal may cost, on average.
+    """
+
+    number: Index
+    members: Scalar
+    kind_shares: Float[Array, " 3"]
+    scanned_share: Scalar
+
+    @classmethod
+    def for_corpus(cls, num_utterances: int, wanted: bool) -> "Proposals":
+        """Return those that suit a corpus, or none."""
+        number = min(max(num_utterances // 24, 6), MAX_PROPOSALS) if wanted else 0
+        members = _MEMBERS + _MEMBERS_PER_UTTERANCE * num_utterances
+        shares = map(np.float32, (members, KIND_SHARES, SCANNED_SHARE))
+        return cls._make((np.int32(number), *shares))
 
 
 class Chances(NamedTuple):
@@ -67,22 +86,25 @@ class Chances(NamedTuple):
     log_uniform: Float[Array, "*proposal"]
     key: UInt[Array, "*proposal 2"]
 
-    @classmethod
-    def drawn(cls, rng: np.random.Generator, num_utterances: int) -> "Chances":
+    @staticmethod
+    @routine
+    def drawn(key: Key, proposals: Proposals) -> "Chances":
         """Draw for `MAX_PROPOSALS` proposals."""
-        members = _MEMBERS + _MEMBERS_PER_UTTERANCE * num_utterances
-        kind, scans, *choices, most = 1 - rng.random((6, MAX_PROPOSALS))
-        kind = np.cumsum(KIND_SHARES[:-1]).searchsorted(kind).astype(np.int32)
-        noise, log_uniform = rng.logistic(size=len(kind)), -rng.standard_exponential(len(kind))
-        derived = members / most, noise, log_uniform
-        key = rng.integers(2**32, size=(MAX_PROPOSALS, 2), dtype=np.uint32)
-        return cls._make(
-            (
-                kind,
-                (scans < SCANNED_SHARE).astype(np.int32),
-                *np.array([*choices, *derived], np.float32),
-                key,
-            )
+        keys = split(key, MAX_PROPOSALS + 1)
+        kind, scans, anchor, partner, second, most, noise, accept = uniforms(
+            keys[-1], (8, MAX_PROPOSALS)
+        )
+        splits, merges, _ = proposals.kind_shares
+        return Chances(
+            kind=jnp.int32(kind > splits) + (kind > splits + merges),
+            scans=jnp.int32(scans < proposals.scanned_share),
+            anchor=anchor,
+            partner=partner,
+            second_anchor=second,
+            most=proposals.members / most,
+            noise=jnp.log(noise / (1 - noise)),
+            log_uniform=jnp.log(accept),
+            key=keys[:-1],
         )
 
     def of(self, number: Index) -> "Chances":

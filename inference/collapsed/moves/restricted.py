@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, UInt
+from jaxtyping import Array, Bool
 
 from dialact.inference.collapsed.layout import Layout
 from dialact.inference.collapsed.moves.proposal import Proposal
@@ -18,7 +18,8 @@ from dialact.inference.collapsed.partition import (
     room_without,
 )
 from dialact.inference.collapsed.sweep import Prior, emission
-from dialact.inference.xla import at, repeat_while, routine, uniform_at
+from dialact.inference.streams import Key, uniform_at
+from dialact.inference.xla import at, repeat_while, routine
 from dialact.models.emission import urn_count
 from dialact.models.seating import Scalar
 
@@ -56,7 +57,7 @@ def refine(
     layout: Layout,
     prior: Prior,
     proposal: Proposal,
-    key: UInt[Array, " 2"],
+    key: Key,
     returns: Bool[Array, ""],
 ) -> tuple[Partition, Scalar]:
     """Scan the members. If it `returns`, the last scan leads to the present sides.

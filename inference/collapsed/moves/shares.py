@@ -10,20 +10,10 @@ from jaxtyping import Array, Bool
 
 from dialact.inference.collapsed.partition import Index, Partition, one_hot
 from dialact.inference.xla import at, routine, total
+from dialact.models.gamma import log_gamma_ratio
 from dialact.models.priors.hierarchical import Franchise
 from dialact.models.seating import Scalar, Slots
 from dialact.models.transitions import START
-
-
-def log_gamma_ratio(above: Slots, below: Slots, gap: Scalar) -> Slots:
-    """Return log [Γ(above) / Γ(below)], given their difference `gap`.
-
-    Stirling's series is subtracted term by term, so that float32 stays precise at large counts.
-    """
-    x, y = above + 3, below + 3
-    stirling = (y - 0.5) * jnp.log1p(gap / y) + gap * (jnp.log(x) - 1)
-    stirling += (1 / x - 1 / y) / 12 - (1 / x**3 - 1 / y**3) / 360
-    return stirling - jnp.log(above / below * (x - 1) * (x - 2) / ((y - 1) * (y - 2)))
 
 
 @routine

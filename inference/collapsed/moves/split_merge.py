@@ -14,7 +14,6 @@ q, and either weighs the present division by being forced to end in it.
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -37,7 +36,7 @@ from dialact.inference.collapsed.moves.restricted import refine
 from dialact.inference.collapsed.moves.shares import settle_shares
 from dialact.inference.collapsed.partition import Index, Partition, locate, move, one_hot
 from dialact.inference.collapsed.sweep import LEAST_WEIGHT, Prior
-from dialact.inference.xla import at, repeat, repeat_while, routine, sequential_jit
+from dialact.inference.xla import at, repeat, repeat_while, routine
 from dialact.models.seating import Scalar
 
 _BOUND, _PRESENT, _PROPOSED, _DONE = range(4)
@@ -166,7 +165,6 @@ def _attempt(
     return _Progress(partition, picked.number + 1, proposal.members, sides, tally)
 
 
-@partial(sequential_jit, updates=True)
 def split_and_merge(
     partition: Partition,
     layout: Layout,
@@ -174,16 +172,17 @@ def split_and_merge(
     chances: Chances,
     first: Index,
     stop: Index,
-) -> tuple[Partition, Int[Array, " 7"]]:
+) -> tuple[Partition, Index, Int[Array, " 6"]]:
     """Make the proposals numbered from `first` to `stop`.
 
     Returns
     -------
     partition
         The new state.
-    report
-        The next proposal to make, then how many of each kind were attempted, and then how many
-        were accepted. The first falls short of `stop` if the last free slot was taken.
+    proposal
+        The next one to make, which falls short of `stop` if the last free slot was taken.
+    tally
+        How many of each kind were attempted, and then how many were accepted.
     """
     zero = jnp.int32(0)
 
@@ -204,4 +203,4 @@ def split_and_merge(
         attempt_next,
         _Progress(partition, first, members, sides, tally),
     )
-    return end.partition, jnp.append(end.done, end.tally)
+    return end.partition, end.done, end.tally
