@@ -75,8 +75,8 @@ def _collapsed_sweeps(model: Model, num_utterances: int) -> int:
     """
     if not model.exact:
         return 100
-    most = 1000 if model.power < 1 else 2000
-    return max(300, round(min(num_utterances, most, most * 3000 // num_utterances), -2))
+    most = 2000 if model.power < 1 else 4000
+    return max(300, 100 * round(most / 100 * min(num_utterances / 3000, 3000 / num_utterances)))
 
 
 def _collapsed_annealing(job: Job) -> int:
@@ -92,7 +92,7 @@ def _start_sweeps(job: Job, share: float) -> int:
 def _blocked(job: Job) -> Kernel[Any]:
     from dialact.inference.truncated.blocked import BlockedGibbs
 
-    return BlockedGibbs(job.model, job.data, job.truncation, _start_sweeps(job, 0.6))
+    return BlockedGibbs(job.model, job.data, job.truncation, _start_sweeps(job, 0.4))
 
 
 def _coordinate_ascent(job: Job) -> tuple[Draws, dict[str, Any]]:
@@ -105,7 +105,7 @@ def _coordinate_ascent(job: Job) -> tuple[Draws, dict[str, Any]]:
         seed=job.seed,
         num_restarts=job.chains,
         max_iterations=job.sweeps,
-        starts=_start_sweeps(job, 0.15),
+        starts=_start_sweeps(job, 0.1),
         executor=job.executor,
         progress=job.progress,
     )
@@ -122,7 +122,7 @@ def _stochastic(job: Job) -> tuple[Draws, dict[str, Any]]:
         job.truncation,
         seed=job.seed,
         num_steps=job.sweeps,
-        start_sweeps=_start_sweeps(job, 0.15),
+        start_sweeps=_start_sweeps(job, 0.1),
         progress=job.progress,
     )
     return fitted.draws, {"losses": fitted.losses}

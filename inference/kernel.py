@@ -28,7 +28,8 @@ class Kernel(Protocol[State]):
     A kernel can be pickled, and is shared between threads: all that changes is in the state.
 
     One that can run many sweeps in a compiled call also has ``steps(keys, state, first)``, which
-    the driver then prefers. It returns the new state, and a `Trace` with `size_statistics`.
+    the driver then prefers. It returns the new state, a `Trace` with `size_statistics`, and
+    each sweep's labels.
     """
 
     def init(self, rng: np.random.Generator, chain: int) -> State:

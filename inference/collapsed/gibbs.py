@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
@@ -14,7 +15,15 @@ from dialact.inference.collapsed.layout import Layout, arrange
 from dialact.inference.collapsed.moves.proposal import KINDS, Proposals
 from dialact.inference.collapsed.partition import UNSEATED, Partition, count
 from dialact.inference.collapsed.slots import capacity_for, fewest_clusters, fitted
-from dialact.inference.collapsed.step import MOST_STEPS, Chain, Plan, Position, Record, take_steps
+from dialact.inference.collapsed.step import (
+    MOST_LABELS,
+    MOST_STEPS,
+    Chain,
+    Plan,
+    Position,
+    Record,
+    take_steps,
+)
 from dialact.inference.draws import size_statistics
 from dialact.inference.hyperparameters import Hyperparameter
 from dialact.inference.kernel import Info, Snapshot, Trace, joined
@@ -25,11 +34,11 @@ from dialact.models.data import FREE, Dialogues
 from dialact.models.emission import base_measure
 from dialact.models.model import Model, trace_names
 
-INITIAL_CLUSTERS = (1, 40, 8, 20)
+INITIAL_CLUSTERS = (1, 32, 8, 16)
 """How many random clusters successive chains of an exact model start from."""
 
-_SMALL_CORPUS = 10_000
-"""With fewer utterances, compiling an exact model for few slots takes longer than it saves."""
+_SMALL_CORPUS = 100_000
+"""With fewer utterances, chains that start apart all get the same slots, to compile only once."""
 
 _MOST_WORK = 2**28
 """Tokens times slots in one compiled call, which Ctrl-C has to wait for: about 0.2 seconds."""
@@ -83,8 +92,9 @@ class CollapsedGibbs:
 
     @property
     def _least_capacity(self) -> int:
-        is_small = self.model.exact and self.data.num_utterances < _SMALL_CORPUS
-        return capacity_for(max(INITIAL_CLUSTERS) if is_small else 0)
+        start_apart = self.model.exact and not self.initial_clusters
+        is_small = self.data.num_utterances < _SMALL_CORPUS
+        return capacity_for(max(INITIAL_CLUSTERS) if start_apart and is_small else 0)
 
     def init(self, rng: np.random.Generator, chain: int) -> State:
         """Return the first state of a chain."""
@@ -104,46 +114,42 @@ class CollapsedGibbs:
 
     def step(self, rng: np.random.Generator, state: State, sweep: int) -> tuple[State, Info]:
         """Run one sweep, with the moves that follow it."""
-        state, trace = self.steps(draw_keys(rng, 1), state, sweep)
+        state, trace, _ = self.steps(draw_keys(rng, 1), state, sweep)
         return state, {name: values.item() for name, values in trace.items()}
 
     def steps(
         self, keys: UInt[np.ndarray, "sweep 2"], state: State, first: int
-    ) -> tuple[State, Trace]:
+    ) -> tuple[State, Trace, list[Int[np.ndarray, " utterance"]]]:
         """Run a sweep for each key, from sweep number `first`, or as many as one call should."""
-        work = (len(self.data.tokens) + self.data.num_utterances) * state.partition.capacity
-        keys = keys[: min(MOST_STEPS, _MOST_WORK // work + 1)]
+        size = self.data.num_utterances
+        work = (len(self.data.tokens) + size) * state.partition.capacity
+        keys = keys[: min(MOST_STEPS, _MOST_WORK // work + 1, MOST_LABELS // size + 1)]
         shares = np.array([power_share(first + n, self.annealing) for n in range(len(keys))])
-        (partition, model), traces = state, []
+        (partition, model), traces, partitions, done = state, [], [], 0
         smoothing = Hyperparameter.of(model, "smoothing", view_slots(self.data))
         values = {name: Hyperparameter.of(model, name) for name in model.seating_values()}
-        position = Position._make((*np.zeros(4, np.int32), np.zeros(6, np.int32)))
-        chain, done = Chain(partition, smoothing, values, position), 0
+        rest = smoothing, values, Position._make((*np.zeros(4, np.int32), np.zeros(6, np.int32)))
         while done < len(keys):
-            plan = self._plan(keys, shares, chain.partition.capacity)
+            chain, plan = Chain(partition, *rest), self._plan(keys, shares, partition.capacity)
+            arguments = chain, Record.blank(chain), *self._layout, plan
             with jax.enable_x64():
-                chain, records = take_steps(
-                    chain,
-                    Record.blank(chain),
-                    *self._layout,
-                    plan,
-                    form=model.form,
-                    exact=model.exact,
-                )
-            taken = np.s_[done : (done := int(chain.position.step))]
-            records = jax.tree.map(lambda rows, taken=taken: np.asarray(rows)[taken], records)
+                chain, records, labels = take_steps(*arguments, form=model.form, exact=model.exact)
+            # They go back in as NumPy arrays, as at first, or JAX would compile again.
+            rest, records = jax.tree.map(np.asarray, (chain[1:], records))
+            taken, done = np.s_[done : int(rest[2].step)], int(rest[2].step)
+            records = jax.tree.map(itemgetter(taken), records)
             traces.append(self._trace(model, records, keys[taken], shares[taken]))
+            partitions += list(np.asarray(labels)[: done * size].reshape(done, size)[taken])
             if len(records.log_joint):
                 model = model.at_traces(_last(traces[-1]), self.data.num_views)
             partition = fitted(self.data, chain.partition, self._least_capacity)
-            chain = chain._replace(partition=partition)
-        return State(chain.partition, model), joined(traces)
+        return State(partition, model), joined(traces), partitions
 
     def run(self, rng: np.random.Generator, state: State, num_sweeps: int) -> State:
         """Return the state after a chain's first sweeps."""
         keys, done = draw_keys(rng, num_sweeps), 0
         while done < num_sweeps:
-            state, trace = self.steps(keys[done:], state, done)
+            state, trace, _ = self.steps(keys[done:], state, done)
             done += len(trace["log_joint"])
         return state
 

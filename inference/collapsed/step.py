@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, Bool, Float, Int, UInt
 
 from dialact.inference.collapsed.conditionals import (
@@ -28,6 +29,9 @@ from dialact.models.model import Model
 
 MOST_STEPS = 64
 """How many steps one call can take."""
+
+MOST_LABELS = 2**18
+"""How many labels it can hold from the steps before its last."""
 
 
 class Plan(NamedTuple):
@@ -97,7 +101,7 @@ class Record(NamedTuple):
         return jax.tree.map(lambda like: np.zeros((MOST_STEPS, *like.shape), like.dtype), one)
 
 
-_Progress = tuple[Chain, Record]
+_Progress = tuple[Chain, Record, Int[Array, " label"]]
 
 
 class _Sampler(NamedTuple):
@@ -174,11 +178,11 @@ def take_steps(
     *,
     form: Model | None,
     exact: bool,
-) -> tuple[Chain, Record]:
+) -> _Progress:
     """Take the planned steps, or as many as can be before the slots must change.
 
-    Each fills its row of `records`. `form` is the model without its values, if the prior over
-    partitions has any to resample.
+    Each fills its row of `records`, and their labels are returned end to end. `form` is the model
+    without its values, if the prior over partitions has any to resample.
     """
     sampler = _Sampler(layout, rows, plan, form, exact)
 
@@ -187,7 +191,9 @@ def take_steps(
         record = routine(sampler.record)(chain)
         records = jax.tree.map(lambda rows, row: put(rows, (step,), row), state[1], record)
         position = jax.tree.map(jnp.zeros_like, chain.position)._replace(step=step + 1)
-        return chain._replace(position=position), records
+        place = step * layout.num_utterances
+        labels = lax.dynamic_update_slice_in_dim(state[2], chain.partition.labels, place, 0)
+        return chain._replace(position=position), records, labels
 
     def step(state: _Progress) -> _Progress:
         prior = sampler.prior(state[0])
@@ -196,11 +202,12 @@ def take_steps(
         is_done = chain.position.utterance == layout.num_utterances
         is_done &= chain.position.proposal == plan.proposals.number
         # A loop of no or one step, since XLA copies the operands of a conditional.
-        return repeat(0, jnp.int32(is_done), finish, (chain, state[1]))
+        return repeat(0, jnp.int32(is_done), finish, (chain, *state[1:]))
 
     def goes_on(state: _Progress) -> Bool[Array, ""]:
         partition, done = state[0].partition, state[0].position.step
         fits = (partition.num_clusters >= plan.least_clusters) | (done == chain.position.step)
         return (done < plan.num_steps) & partition.has_room & fits
 
-    return repeat_while(goes_on, step, (chain, records))
+    labels = jnp.zeros(MOST_LABELS + len(chain.partition.labels), jnp.int32)
+    return repeat_while(goes_on, step, (chain, records, labels))

@@ -30,15 +30,6 @@ def may_be_kept(sweep: int, min_sweeps: int, num_warmup: int | None) -> bool:
     return sweep in kept_sweeps(max(min_sweeps, sweep + 1), num_warmup)
 
 
-def next_kept(sweep: int, min_sweeps: int, num_warmup: int | None) -> int:
-    """Return the first sweep from this one on that `may_be_kept`."""
-    while not may_be_kept(sweep, min_sweeps, num_warmup):
-        kept = kept_sweeps(max(min_sweeps, sweep + 1), num_warmup)
-        # A longer run starts no earlier, and its spacing is a multiple of this one's.
-        sweep = max(kept.start, sweep + 1 + (-sweep - 2) % kept.step)
-    return sweep
-
-
 @dataclass(frozen=True, eq=False)
 class Chain:
     """A stretch of one chain: its scalars, some of its partitions by sweep, and its last state."""

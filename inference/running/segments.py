@@ -9,8 +9,10 @@ from jaxtyping import Int, UInt
 
 from dialact.inference.draws import partition_statistics
 from dialact.inference.kernel import Kernel, Snapshot, Trace, joined
-from dialact.inference.running.chains import Chain, next_kept
+from dialact.inference.running.chains import Chain, may_be_kept
 from dialact.models.counts import relabel_by_size
+
+_MOST_AT_ONCE = 64
 
 
 class LiveState:
@@ -75,12 +77,12 @@ def run_segment(kernel: Kernel[Any], segment: Segment) -> tuple[Chain, LiveState
     state, left = _first_state(kernel, segment), segment.sweeps
     traces, partitions = [], {}
     while left:
-        kept = next_kept(left.start, segment.min_sweeps, segment.num_warmup)
-        state, trace = _advance(kernel, segment, state, left[: kept - left.start + 1])
+        state, trace, labels = _advance(kernel, segment, state, left[:_MOST_AT_ONCE])
         traces.append(trace)
-        left = left[len(trace["num_clusters"]) :]
-        if left.start > kept:
-            partitions[kept] = _compact(np.asarray(kernel.labels(state)))
+        for sweep, drawn in zip(left, labels, strict=False):
+            if may_be_kept(sweep, segment.min_sweeps, segment.num_warmup):
+                partitions[sweep] = _compact(drawn)
+        left = left[len(labels) :]
         if left.start - segment.sweeps.start >= segment.at_least and time.monotonic() > deadline:
             break
     # Copied, because the next sweep may write into the state while a checkpoint is being saved.
@@ -88,15 +90,18 @@ def run_segment(kernel: Kernel[Any], segment: Segment) -> tuple[Chain, LiveState
     return Chain(joined(traces), partitions, snapshot), LiveState(state)
 
 
-def _advance(kernel: Kernel[Any], segment: Segment, state: Any, sweeps: range) -> tuple[Any, Trace]:
+def _advance(
+    kernel: Any, segment: Segment, state: Any, sweeps: range
+) -> tuple[Any, Trace, list[Int[np.ndarray, " utterance"]]]:
     """Run the first of these sweeps, and as many more as the kernel takes at once."""
     seed, chain, first = segment.seed, segment.chain, sweeps.start
     if hasattr(kernel, "steps"):
-        state, trace = kernel.steps(sweep_keys(seed, chain, sweeps), state, first)
-        return state, trace
+        state, trace, partitions = kernel.steps(sweep_keys(seed, chain, sweeps), state, first)
+        return state, trace, partitions
     state, info = kernel.step(sweep_rng(seed, chain, first), state, first)
-    info = partition_statistics(np.asarray(kernel.labels(state))) | info
-    return state, {name: np.array([value]) for name, value in info.items()}
+    labels = np.asarray(kernel.labels(state))
+    info = partition_statistics(labels) | info
+    return state, {name: np.array([value]) for name, value in info.items()}, [labels]
 
 
 def _first_state(kernel: Kernel[Any], segment: Segment) -> Any:

@@ -25,9 +25,9 @@ def steps(monkeypatch):
     taken = []
 
     def counted(*arguments, steps=CollapsedGibbs.steps):
-        state, trace = steps(*arguments)
-        taken.extend(trace["log_joint"])
-        return state, trace
+        result = steps(*arguments)
+        taken.extend(result[2])
+        return result
 
     monkeypatch.setattr(CollapsedGibbs, "steps", counted)
     monkeypatch.setattr(converging, "time", SimpleNamespace(monotonic=lambda: len(taken)))

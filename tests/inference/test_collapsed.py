@@ -100,11 +100,12 @@ def test_many_steps_in_a_call_equal_single_steps_while_the_slots_change(name, mo
     data = Dialogues.from_lists([[[0, 0, 1], [2], [0, 1, 1, 0, 2], []], [[2, 2], [1]]], 3)
     kernel, rng = CollapsedGibbs(MODELS[name].fixed(concentration=1), data), np.random.default_rng
     keys = draw_keys(rng(0), 60)
-    last, together = kernel.steps(keys, kernel.init(rng(0), 0), 0)
+    last, together, partitions = kernel.steps(keys, kernel.init(rng(0), 0), 0)
     state, traces, capacities = kernel.init(rng(0), 0), [], set()
     for number, key in enumerate(keys):
-        state, trace = kernel.steps(key[None], kernel.restore(kernel.snapshot(state)), number)
+        state, trace, _ = kernel.steps(key[None], kernel.restore(kernel.snapshot(state)), number)
         traces.append(trace)
+        assert oracles.canonical(partitions[number]) == oracles.canonical(kernel.labels(state))
         capacities.add(state.partition.capacity)
     assert capacities == {3, 8}
     np.testing.assert_equal(joined(traces), together)

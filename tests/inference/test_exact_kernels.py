@@ -48,11 +48,11 @@ OnlySplitMerge = partial(CollapsedGibbs, reseats=False)
 def p_value(kernel, num_draws=1500, thinning=3, expected=None):
     rng = np.random.default_rng(0)
     state, draws = kernel.init(rng, 0), []
-    for number in range(num_draws + 10):
-        state, _ = kernel.steps(draw_keys(rng, thinning), state, thinning * number)
-        draws.append(kernel.labels(state))
+    while len(draws) < thinning * (num_draws + 10):
+        state, _, partitions = kernel.steps(draw_keys(rng, 64), state, len(draws))
+        draws += partitions
     expected = expected or oracles.exact_posterior(kernel.model, kernel.data)
-    return oracles.goodness_of_fit(draws[10:], expected)
+    return oracles.goodness_of_fit(draws[::thinning][10:], expected)
 
 
 CASES = {

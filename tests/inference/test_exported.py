@@ -13,7 +13,7 @@ DATA = separated(np.random.default_rng(0), 3, num_dialogues=2, overlap=0.8).data
 
 def test_a_kept_kernel_gives_the_same_draws_and_is_traced_once(monkeypatch, tmp_path):
     def draws():
-        kernel = CollapsedGibbs(MODELS["crp"], DATA)
+        kernel = CollapsedGibbs(MODELS["crp"].fixed(smoothing=1), DATA)
         return run_chains(kernel, num_chains=2, num_sweeps=6).partitions
 
     def steps(*arguments, source=gibbs.take_steps.__wrapped__.__wrapped__, **static):
