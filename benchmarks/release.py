@@ -47,7 +47,8 @@ def sweeps_with_the_first_moves(*arguments):
     if dialact.__version__ != "0.1.0":
         from dialact.inference.collapsed.moves import proposal
 
-        proposal.MAX_PROPOSALS, proposal.KIND_SHARES, proposal.SCANNED_SHARE = 64, (0.5, 0.5, 0), 0
+        proposal.MAX_PROPOSALS = 64
+        proposal.KIND_SHARES, proposal.SCAN_SHARES = (0.5, 0.5, 0), (1, 0, 0)
         proposal._MEMBERS, proposal._MEMBERS_PER_UTTERANCE = 1024 / 64, 0.05 / 64
     return sweeps(*arguments)
 

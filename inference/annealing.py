@@ -1,21 +1,30 @@
 """The annealing that opens a chain's warm-up, so that the chain forgets its random start.
 
 At a low power of the likelihood, needless clusters dissolve. Raising the power slowly then lets
-the well-founded ones form first. Draws made on the way are never kept.
+the well-founded ones form first. Weaker ones would take many thousands of sweeps to form at the
+model's own power, so it rises above that, where they form quickly. On the way back, those that
+the model does not support dissolve again. Draws made on the way are never kept.
 """
 
-LOWEST_SHARE = 0.55
+import numpy as np
+from jaxtyping import Float, Int
+
+LOWEST_SHARE = 0.6
 """Where the power starts, as a share of the model's own."""
 
-HOLD = 0.2
-"""The share of the annealing that is spent there."""
+PEAKS = (1.2, 1.3, 1.15, 1.25)
+"""How high it rises in successive chains. They differ, so that R-hat shows if that matters."""
+
+_TURNS = (0.08, 0.5, 0.75, 1)
+"""When it starts to rise, reaches its peak, starts to fall and ends, as shares of the annealing."""
 
 
-def power_share(sweep: int, annealing: int) -> float:
-    """Return the share of the model's power at a sweep, which is 1 from sweep `annealing` on."""
-    if sweep >= annealing:
-        return 1.0
-    return float(LOWEST_SHARE ** min(1, (1 - sweep / annealing) / (1 - HOLD)))
+def power_shares(
+    sweeps: Int[np.ndarray, " sweep"], annealing: int, peak: float
+) -> Float[np.ndarray, " sweep"]:
+    """Return the share of the model's power at each sweep, which is 1 from sweep `annealing` on."""
+    shares = np.interp(sweeps / max(annealing, 1), _TURNS, (LOWEST_SHARE, peak, peak, 1))
+    return np.where(sweeps < annealing, shares, 1)
 
 
 def annealing_sweeps(num_sweeps: int, default_sweeps: int) -> int:

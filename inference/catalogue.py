@@ -75,7 +75,7 @@ def _collapsed_sweeps(model: Model, num_utterances: int) -> int:
     """
     if not model.exact:
         return 100
-    most = 2000 if model.power < 1 else 4000
+    most = 1500 if model.power < 1 else 3000
     return max(300, 100 * round(most / 100 * min(num_utterances / 3000, 3000 / num_utterances)))
 
 

@@ -39,7 +39,9 @@ class Hyperparameter(NamedTuple):
         value, prior = np.float32(getattr(model, name)), model.hyperprior(name)
         kind = model.declarations()[name].domain.hyperprior
         held = value if size is None else np.resize(value, size)
-        return cls._make((held, kind(*np.float32(prior or (1, 1))), np.bool_(prior is not None)))
+        return cls._make(
+            (held, kind(*np.array(prior or (1, 1), np.float32)), np.bool_(prior is not None))
+        )
 
     def moved(self, proposal: Values, accepted: Bool[Array, " *value"] | bool) -> "Hyperparameter":
         """Take the accepted proposals that are within bounds, unless the value is held fixed."""
@@ -65,12 +67,16 @@ def metropolis_step(
 
 
 def sample_smoothing(
-    key: Key, old: Hyperparameter, rows: WordRows, counts: Real[Array, "row slot"], power: Scalar
+    key: Key,
+    old: Hyperparameter,
+    rows: WordRows,
+    counts: Real[Array, "row slot"],
+    power: Scalar | float,
 ) -> Hyperparameter:
     """Step on each view's smoothing, under the likelihood ``p(x | z)^power``."""
 
     def log_ratio(proposal: Views) -> Views:
-        return power * rows.log_likelihood_ratio(counts, proposal, old.value)
+        return rows.log_likelihood_ratio(counts, proposal, old.value) * power
 
     return metropolis_step(key, old, log_ratio, power * rows.num_cells(counts, len(old.value)))
 
@@ -92,7 +98,7 @@ def sample_table_counts(
 
         def seat(others: Array, tables: Slots) -> Slots:
             chances = uniforms(at(keys, row), (size,), others) * (whole + others)
-            return tables + ((chances < shared) & (others < cells))
+            return jnp.add(tables, (chances < shared) & (others < cells))
 
         return repeat(0, jnp.int32(largest(cells)), seat, tables)
 

@@ -39,17 +39,17 @@ def _places(shape: tuple[int, ...]) -> Int[Array, " *any"]:
 
 def split(key: Key, size: int) -> UInt[Array, "size 2"]:
     """Return the keys of so many new streams. The old key must have no other use."""
-    return routine(lambda key: _bits_at(key, _places((size, 2))))(key)
+    return routine(lambda: _bits_at(key, _places((size, 2))))()
 
 
 def uniform_at(key: Key, index: Int[Array, " *any"]) -> Float[Array, " *any"]:
     """Return the uniforms at these places of a stream. None is 0 or 1."""
-    return (jnp.int32(_bits_at(key, index) >> 9).astype(jnp.float32) + 0.5) * 2.0**-23
+    return ((_bits_at(key, index) >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 
 def uniforms(key: Key, shape: tuple[int, ...], skip: Array | int = 0) -> Float[Array, " *any"]:
     """Return the array of uniforms that comes after `skip` others of its shape."""
-    return routine(lambda key: uniform_at(key, _places(shape) + skip * math.prod(shape)))(key)
+    return routine(lambda: uniform_at(key, _places(shape) + skip * math.prod(shape)))()
 
 
 def as_normal(uniform: Float[Array, " *any"]) -> Float[Array, " *any"]:

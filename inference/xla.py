@@ -38,6 +38,14 @@ from dialact.models.errors import InputError
 Function = TypeVar("Function", bound=Callable[..., Any])
 Tree = TypeVar("Tree")
 
+OPTIONS = {
+    "xla_backend_optimization_level": 2,
+    "xla_cpu_enable_fast_min_max": True,
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_experimental_ynn_fusion_type": "",
+}
+
 
 def routine(function: Function) -> Function:
     """Have XLA keep `function` as a routine of its own, compiled in one piece.
@@ -72,15 +80,8 @@ def sequential_jit(
     def whole(*args: Any, **static: Any) -> Any:
         return routine(functools.partial(function, **static))(*args)
 
-    options = {
-        "xla_backend_optimization_level": 2,
-        "xla_cpu_enable_fast_min_max": True,
-        "xla_cpu_prefer_vector_width": 512,
-        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-        "xla_cpu_experimental_ynn_fusion_type": "",
-    }
     jit = functools.partial(
-        jax.jit, donate_argnums=(0,) if updates else (), compiler_options=options
+        jax.jit, donate_argnums=(0,) if updates else (), compiler_options=OPTIONS
     )
     if updates and (folder := os.environ.get(exported.FOLDER_VARIABLE)):
         plain = jax.jit(whole, static_argnames=static_argnames)
@@ -109,6 +110,17 @@ def repeat(
         lambda carry: (carry[0] + 1, body(*carry)),
         (jnp.asarray(start, jnp.int32), state),
     )[1]
+
+
+def scan(step: Callable[[Any, Any], Any], first: Any, inputs: Any, reverse: bool = False) -> Array:
+    """Return the outputs of `lax.scan`, which on a CPU runs as one routine."""
+
+    def run(step: Callable[[Any, Any], Any], first: Any, inputs: Any) -> Any:
+        return lax.scan(step, first, inputs, reverse=reverse)[1]
+
+    on_a_cpu = routine(functools.partial(run, routine(step)))
+    elsewhere = functools.partial(run, step)
+    return jnp.asarray(lax.platform_dependent(first, inputs, cpu=on_a_cpu, default=elsewhere))
 
 
 def on_cpu(arrays: Any) -> Any:
@@ -163,7 +175,7 @@ def add(array: Array, index: Sequence[ArrayLike], amount: ArrayLike) -> Array:
 
 
 def _reduced(values: Array, reduce: Callable[..., Array]) -> Array:
-    """Reduce over lanes first. XLA makes vector work of that, but not of a last axis."""
+    """Reduce a vector by way of lanes, which keeps the chain of dependent steps short."""
     for lanes in (16, 4, 1):
         if values.size % lanes == 0 and values.size > lanes:
             values = routine(lambda rows: reduce(rows, (0,)))(values.reshape(-1, lanes))

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import gammaln
 
-from dialact.models.arrays import library_of
+from dialact.models.arrays import Array, library_of
 
 
 def log_rising(start: np.ndarray | float, count: np.ndarray | float) -> np.ndarray:
@@ -14,7 +14,7 @@ def log_rising(start: np.ndarray | float, count: np.ndarray | float) -> np.ndarr
     return np.asarray(gammaln(start + count) - gammaln(start))
 
 
-def log_gamma_ratio(above: Any, below: Any, gap: Any) -> Any:
+def log_gamma_ratio(above: Any, below: Any, gap: Any) -> Array:
     """Return log [Γ(above) / Γ(below)], given their difference `gap`, in NumPy or JAX.
 
     Stirling's series is subtracted term by term, so that float32 stays precise at large counts.
@@ -22,7 +22,8 @@ def log_gamma_ratio(above: Any, below: Any, gap: Any) -> Any:
     xp, x, y = library_of(above, below), above + 3, below + 3
     stirling = (y - 0.5) * xp.log1p(gap / y) + gap * (xp.log(x) - 1)
     stirling += (1 / x - 1 / y) / 12 - (1 / x**3 - 1 / y**3) / 360
-    return stirling - xp.log(above / below * (x - 1) * (x - 2) / ((y - 1) * (y - 2)))
+    ratio: Array = stirling - xp.log(above / below * (x - 1) * (x - 2) / ((y - 1) * (y - 2)))
+    return ratio
 
 
 def log_gamma_variates(

@@ -48,7 +48,7 @@ def approximate_interval(draws: Draws) -> ApproximateInterval | None:
     earlier = np.s_[:, draws.num_warmup // 2 : draws.num_warmup]
     if num_chains < LEAST_CHAINS or min(num_draws, draws.num_warmup) < LEAST_DRAWS:
         return None
-    if "annealing" in draws.trace and draws.trace["annealing"][earlier].min() < 1:
+    if "annealing" in draws.trace and np.any(draws.trace["annealing"][earlier] != 1):
         return None
     by_chain = _histograms(draws.sampled("num_clusters").astype(int))
     ends, before = _ends(by_chain.sum(axis=0)), _ends(_histograms(counts[earlier]).sum(axis=0))

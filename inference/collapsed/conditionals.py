@@ -86,4 +86,4 @@ def log_partition_prior(seating: Any, partition: Partition) -> Scalar:
             so_far + total(log_rising(prior, at(outgoing, row))) - log_rising(mass, at(totals, row))
         )
 
-    return repeat(0, len(totals), add_row, jnp.float64(0))
+    return repeat(0, len(totals), add_row, jnp.zeros((), jnp.float64))

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 from jaxtyping import Float, Int, UInt
 
-from dialact.inference.annealing import power_share
+from dialact.inference.annealing import PEAKS, power_shares
 from dialact.inference.collapsed.layout import Layout, arrange
 from dialact.inference.collapsed.moves.proposal import KINDS, Proposals
 from dialact.inference.collapsed.partition import UNSEATED, Partition, count
@@ -45,10 +45,11 @@ _MOST_WORK = 2**28
 
 
 class State(NamedTuple):
-    """A partition with its counts, and the model at the present hyperparameters."""
+    """A partition, the model at the present hyperparameters, and how high the annealing rises."""
 
     partition: Partition
     model: Model
+    peak: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,8 @@ class CollapsedGibbs:
         if not (self.model.exact or self.initial_clusters):
             return self.start_at(np.full(size, UNSEATED))
         number = self.initial_clusters or INITIAL_CLUSTERS[chain % len(INITIAL_CLUSTERS)]
-        return self.start_at(rng.integers(min(number, size), size=size))
+        state = self.start_at(rng.integers(min(number, size), size=size))
+        return state._replace(peak=PEAKS[chain % len(PEAKS)])
 
     def start_at(self, labels: Int[np.ndarray, " utterance"]) -> State:
         """Return the state with these clusters, but for the pins, and equal global weights."""
@@ -124,8 +126,8 @@ class CollapsedGibbs:
         size = self.data.num_utterances
         work = (len(self.data.tokens) + size) * state.partition.capacity
         keys = keys[: min(MOST_STEPS, _MOST_WORK // work + 1, MOST_LABELS // size + 1)]
-        shares = np.array([power_share(first + n, self.annealing) for n in range(len(keys))])
-        (partition, model), traces, partitions, done = state, [], [], 0
+        shares = power_shares(first + np.arange(len(keys)), self.annealing, state.peak)
+        (partition, model, _), traces, partitions, done = state, [], [], 0
         smoothing = Hyperparameter.of(model, "smoothing", view_slots(self.data))
         values = {name: Hyperparameter.of(model, name) for name in model.seating_values()}
         rest = smoothing, values, Position._make((*np.zeros(4, np.int32), np.zeros(6, np.int32)))
@@ -143,7 +145,7 @@ class CollapsedGibbs:
             if len(records.log_joint):
                 model = model.at_traces(_last(traces[-1]), self.data.num_views)
             partition = fitted(self.data, chain.partition, self._least_capacity)
-        return State(partition, model), joined(traces), partitions
+        return State(partition, model, state.peak), joined(traces), partitions
 
     def run(self, rng: np.random.Generator, state: State, num_sweeps: int) -> State:
         """Return the state after a chain's first sweeps."""
@@ -160,6 +162,7 @@ class CollapsedGibbs:
     def snapshot(self, state: State) -> Snapshot:
         """Return the state as plain arrays."""
         arrays = {"labels": self.labels(state), "weights": np.array(state.partition.weights)}
+        arrays["peak"] = np.array(state.peak)
         return arrays | {name: np.array(getattr(state.model, name)) for name in self.model.inferred}
 
     def restore(self, snapshot: Snapshot) -> State:
@@ -167,7 +170,7 @@ class CollapsedGibbs:
         partition = count(self.data, snapshot["labels"], snapshot["weights"], self.model.sequential)
         model = self.model.at_traces(snapshot, self.data.num_views)
         model.seating(self.data.num_utterances, partition.capacity)  # This checks the rule.
-        return State(partition, model)
+        return State(partition, model, float(snapshot.get("peak", PEAKS[0])))
 
     def _plan(
         self, keys: UInt[np.ndarray, "sweep 2"], shares: Float[np.ndarray, " sweep"], capacity: int
@@ -175,7 +178,7 @@ class CollapsedGibbs:
         model, size = self.model, self.data.num_utterances
         fields: Sequence[Any] = (
             padded(keys, MOST_STEPS),
-            padded(np.float32(shares * model.power), MOST_STEPS),
+            padded((shares * model.power).astype(np.float32), MOST_STEPS),
             np.int32(len(keys)),
             np.bool_(self.reseats),
             self._proposals,

@@ -83,7 +83,7 @@ class Product(NamedTuple):
         def scaled(form: Callable[[Slots, Array], Slots]) -> Callable[[], Slots]:
             return routine(lambda: form(self.value, self.exponent - reference))
 
-        return jnp.asarray(lax.cond(power < 1, scaled(tempered), scaled(plain)))
+        return jnp.asarray(lax.cond(power != 1, scaled(tempered), scaled(plain)))
 
 
 def emission(

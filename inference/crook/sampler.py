@@ -21,7 +21,7 @@ from dialact.models.data import FREE, Dialogues
 from dialact.models.dishes import CrookModel, new_dish_log_marginal
 from dialact.models.errors import InputError
 from dialact.models.gamma import log_dirichlet_variates
-from dialact.models.priors.higashinaka import ChineseRestaurant
+from dialact.models.priors.dirichlet_process import DirichletProcess
 
 BLOCK = 4096
 """Random numbers are drawn for this many moves at a time."""
@@ -68,7 +68,7 @@ class CrookSampler:
         if np.any(data.pins != FREE):
             raise InputError("The crook model cannot pin known labels; use acts, hdp-hmm or dpmm.")
         self.model, self.data = model, data
-        self._restaurant = ChineseRestaurant(concentration=model.concentration)
+        self._restaurant = DirichletProcess(concentration=model.concentration)
         self.log_marginals = new_dish_log_marginal(data, model.smoothing)
         owners = data.token_utterances
         num_tokens = bucket(len(owners), 1024)

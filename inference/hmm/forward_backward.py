@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
+from dialact.inference.xla import scan
 from dialact.models.transitions import by_context
 
 
@@ -55,14 +56,15 @@ def filter_forward(
 
     def step(previous: Array, inputs: tuple[Array, Array]) -> tuple[Array, Array]:
         likelihood, entry = inputs
-        predicted = source_rows(previous, entry, len(transitions)) @ transitions
-        joint = predicted * likelihood
-        return joint / joint.sum(axis=-1, keepdims=True), predicted
+        # Normalising after the product lets the two run side by side.
+        rows = source_rows(previous, entry, len(transitions))
+        predicted = rows @ transitions / rows.sum(axis=-1, keepdims=True)
+        return predicted * likelihood, predicted
 
     if len(transitions) == 1:
         predicted = jnp.broadcast_to(transitions[0], likelihoods.shape)
     else:
-        _, predicted = lax.scan(step, jnp.zeros_like(likelihoods[0]), (likelihoods, entries))
+        predicted = scan(step, jnp.zeros_like(likelihoods[0]), (likelihoods, entries))
     joint = predicted * likelihoods
     normalisers = joint.sum(axis=-1)
     return Filtered(predicted, joint / normalisers[..., None], jnp.log(normalisers) + peaks)
@@ -87,7 +89,7 @@ def smooth_backward(
         return message, smoothed
 
     last = jnp.ones_like(forward.filtered[0])
-    return lax.scan(step, last, (forward.filtered, forward.predicted, entries), reverse=True)[1]
+    return scan(step, last, (forward.filtered, forward.predicted, entries), reverse=True)
 
 
 def expected_transitions(
@@ -108,27 +110,25 @@ def sample_backward(
     uniforms: Float[Array, "step sequence"],
 ) -> Int[Array, "step sequence"]:
     """Draw ``z_t ∝ α_t ⊙ A[:, z_t+1]``, from the end of each dialogue to its start."""
-    if len(transitions) == 1:
-        return _invert(filtered, uniforms)
     num_states = transitions.shape[1]
+    # XLA vectorises a triangular product, and not a cumulative sum.
+    earlier = jnp.triu(jnp.ones((num_states, num_states), filtered.dtype), 1)
+
+    def invert(weights: Array, uniforms: Array) -> Array:
+        """Draw by the inverse of the distribution function, and never a state of weight zero."""
+        before = weights @ earlier
+        reached = before <= uniforms[..., None] * (before + weights)[..., -1:]
+        return jnp.where(reached & (weights > 0), lax.iota(jnp.int32, num_states), 0).max(axis=-1)
+
+    if len(transitions) == 1:
+        return invert(filtered, uniforms)
     # Block 0 is all ones: an opening says nothing of the dialogue before it in the sequence.
     into = by_context(transitions).swapaxes(1, 2)
     into = jnp.concatenate([jnp.ones_like(into[:1]), into]).reshape(-1, num_states)
 
     def step(column: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, Array]:
         probabilities, entry, uniform = inputs
-        state = _invert(probabilities * into.at[column].get(mode="promise_in_bounds"), uniform)
+        state = invert(probabilities * into.at[column].get(mode="promise_in_bounds"), uniform)
         return entry * num_states + state, state
 
-    return lax.scan(step, jnp.zeros_like(entries[0]), (filtered, entries, uniforms), reverse=True)[
-        1
-    ]
-
-
-def _invert(weights: Float[Array, "*slot state"], uniforms: Float[Array, " *slot"]) -> Array:
-    """Draw by the inverse of the distribution function, and never a state of weight zero."""
-    num_states = weights.shape[-1]
-    # XLA vectorises a triangular product, and not a cumulative sum.
-    before = weights @ jnp.triu(jnp.ones((num_states, num_states), weights.dtype), 1)
-    reached = before <= uniforms[..., None] * weights.sum(axis=-1, keepdims=True)
-    return jnp.where(reached & (weights > 0), lax.iota(jnp.int32, num_states), 0).max(axis=-1)
+    return scan(step, jnp.zeros_like(entries[0]), (filtered, entries, uniforms), reverse=True)

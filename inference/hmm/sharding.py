@@ -16,15 +16,12 @@ from dialact.inference.hmm import forward_backward
 from dialact.inference.hmm.forward_backward import Filtered
 from dialact.inference.hmm.packing import PADDING, Block, pack
 from dialact.inference.hmm.parameters import Counts, Parameters
-from dialact.inference.xla import bucket
+from dialact.inference.xla import OPTIONS, at, bucket, put, repeat, routine
 from dialact.models.data import FREE, Dialogues
 from dialact.models.transitions import by_context, rows_of
 from dialact.models.transitions import num_rows as transition_rows
 
-CHUNK = 2048
-"""Tokens whose rows are gathered at once on a CPU: few enough to stay in its cache."""
-
-NUM_STEPS = 512
+CPU_STEPS, GPU_STEPS = 2048, 512
 """The length of a sequence. Most dialogues fit one, and so most corpora share compiled code."""
 
 ABSENT = -1e30
@@ -40,31 +37,30 @@ class _Inputs(NamedTuple):
     pin_states: Int[Array, " state+1"]
 
 
-def _over_tokens(block: Block, total: Array, add: Callable[[Array, Array, Array], Array]) -> Array:
-    """Fold ``add(total, words, slots)`` over a shard's tokens, a chunk at a time."""
-    size = min(len(block.words), max(CHUNK, len(block.words) // 32))
+def _add_rows(total: Array, targets: Any, source: Array, sources: Any, size: Any) -> Array:
+    """Do ``total[targets] += source[sources]`` for a shard's tokens, of which `size` are real."""
 
-    def step(chunk: Array, total: Array) -> Array:
-        words, slots = (lax.dynamic_slice_in_dim(x, chunk * size, size) for x in block[2:4])
-        return add(total, words, slots)
+    def in_turn(total: Array) -> Array:
+        def add_one(token: Array, total: Array) -> Array:
+            target = at(targets, token)
+            return put(total, (target,), at(total, target) + at(source, at(sources, token)))
 
-    return jnp.asarray(lax.fori_loop(0, (block.num_tokens + size - 1) // size, step, total))
+        return repeat(0, size, add_one, total)
 
+    def at_once(total: Array) -> Array:
+        real = jnp.where(jnp.arange(len(targets)) < size, targets, len(total))
+        return total.at[real].add(source[sources], mode="drop")
 
-def _add_rows(total: Array, targets: Array, source: Array, sources: Array) -> Array:
-    rows = source.at[sources].get(mode="promise_in_bounds", wrap_negative_indices=False)
-    return total.at[targets].add(rows, mode="promise_in_bounds", wrap_negative_indices=False)
+    return jnp.asarray(lax.platform_dependent(total, cpu=routine(in_turn), default=at_once))
 
 
 def _filter(inputs: _Inputs, block: Block) -> Filtered:
     num_states = len(inputs.log_scales)
     pinned = inputs.pin_states[block.pins.reshape(-1, 1)]
     allowed = (pinned == FREE) | (pinned == jnp.arange(num_states))
-    log_likelihoods = _over_tokens(
-        block,
-        jnp.where(allowed, inputs.log_scales, ABSENT),
-        lambda total, words, slots: _add_rows(total, slots, inputs.log_words, words),
-    ).reshape(*block.entries.shape, num_states)
+    start = jnp.where(allowed, inputs.log_scales, ABSENT)
+    sums = _add_rows(start, block.slots, inputs.log_words, block.words, block.num_tokens)
+    log_likelihoods = sums.reshape(*block.entries.shape, num_states)
     return forward_backward.filter_forward(inputs.transitions, log_likelihoods, _entries(block))
 
 
@@ -93,9 +89,7 @@ def _count(inputs: _Inputs, block: Block, word_counts: Array) -> tuple[Array, Ar
     smoothed = jnp.where(block.entries[..., None] == PADDING, 0, smoothed)
     by_slot = smoothed.reshape(-1, smoothed.shape[-1])
     return (
-        _over_tokens(
-            block, word_counts, lambda total, words, slots: _add_rows(total, words, by_slot, slots)
-        ),
+        _add_rows(word_counts, block.words, by_slot, block.slots, block.num_tokens),
         forward_backward.expected_transitions(inputs.transitions, forward, smoothed, entries),
         forward.log_normalisers,
     )
@@ -118,6 +112,7 @@ def _sharded(function: Callable[..., Any], mesh: Mesh, num_arrays: int) -> Calla
         mapped,
         in_shardings=tuple(NamedSharding(mesh, spec) for spec in specs),
         donate_argnums=(2,) if function is _count else (),
+        compiler_options=OPTIONS if mesh.devices.flat[0].platform == "cpu" else None,
     )
 
 
@@ -151,9 +146,10 @@ class ShardedData:
         self._height = bucket(data.num_words + 1, 256)
         if not sequential:
             data = replace(data, starts=np.ones_like(data.starts))
-        # A shard should fit a CPU's cache, and should keep all of a GPU busy.
-        batch_size = 8 if devices[0].platform == "cpu" else 2**15 // bucket(num_states, 64)
-        blocks, self._places = pack(data, len(devices), NUM_STEPS, batch_size)
+        # A CPU takes one sequence at a time, and a GPU needs many to keep busy.
+        is_cpu = devices[0].platform == "cpu"
+        shape = (CPU_STEPS, 1) if is_cpu else (GPU_STEPS, 2**15 // bucket(num_states, 64))
+        blocks, self._places = pack(data, len(devices), *shape)
         self._blocks = jax.device_put(blocks, self._split)
 
     def log_likelihoods(self, parameters: Parameters) -> Float[np.ndarray, " utterance"]:

@@ -98,8 +98,9 @@ def sample_given_partition(
         arrays = map(np.float32, (state.counts.transitions, stick_weights(state.log_weights)))
         franchise = hyper.seating(data.num_utterances, target.truncation)
         of_rows = Hyperparameter.of(hyper, "transition_concentration"), franchise, *arrays
+    arguments: tuple[Any, ...] = draw_keys(rng, 3), target.rows, words, smoothing, of_rows
     with jax.enable_x64():
-        drawn = jax.device_get(_resample(draw_keys(rng, 3), target.rows, words, smoothing, of_rows))
+        drawn = jax.device_get(_resample(*arguments))
     values = drawn._asdict() | {"smoothing": drawn.smoothing[: data.num_views]}
     drawn_now = {name: np.float64(values[name]) for name in hyper.inferred if name in values}
     tables = state.counts.sizes if drawn.tables is None else np.float64(drawn.tables)

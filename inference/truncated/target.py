@@ -46,7 +46,7 @@ def log_path_prior(
     log_weights: Real[np.ndarray, " state"],
 ) -> float:
     """Return ``log p(z | β)``, with the HDP-HMM's rows integrated out."""
-    if not model.sequential:
+    if not isinstance(model, HierarchicalProcess):
         return float(transitions[START] @ log_weights)
     return model.log_probability(Cells.of(transitions), stick_weights(log_weights))
 

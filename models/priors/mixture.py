@@ -55,7 +55,8 @@ class MixtureSeating(NamedTuple):
         opened = where((others > 0) & (others < xp.sum(sizes > 0)), self.new_cluster, 1)
         joined, first = xp.maximum(sizes - 1, 0), 1 - xp.float64(self.discount)
         within = log_gamma_ratio(first + joined, first, joined).sum()
-        return self.log_together + xp.log(xp.float64(opened)).sum() + within
+        whole: Scalar = self.log_together + xp.log(xp.float64(opened)).sum() + within
+        return whole
 
     def _opening(self, num_clusters: Scalar) -> Scalar:
         return self.new_cluster[num_clusters.astype(np.uint32)]

@@ -82,7 +82,7 @@ def test_the_log_joint_of_the_other_mixtures_is_that_of_the_oracle(name):
 
 def test_the_log_joint_of_the_hmm_is_that_of_the_formulas_in_double_precision():
     kernel = CollapsedGibbs(MODELS["acts"], random_dialogues(np.random.default_rng(1)))
-    (partition, model), statistics = run(kernel, 3)
+    (partition, model, _), statistics = run(kernel, 3)
     data, weights = kernel.data, np.array(partition.weights, float)
     words = np.array(partition.words)[: data.num_words]
     evidence = Evidence.from_counts(words, view_totals(data.views, words))

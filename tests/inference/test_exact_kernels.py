@@ -76,9 +76,9 @@ def test_split_merge_alone_draws_from_the_posterior(case):
     assert p_value(OnlySplitMerge(*CASES[case]), thinning=5) > LEVEL
 
 
-@pytest.mark.parametrize("scanned_share", [0, 1])
-def test_either_kind_of_proposal_alone_draws_from_the_posterior(scanned_share, monkeypatch):
-    monkeypatch.setattr(proposal, "SCANNED_SHARE", scanned_share)
+@pytest.mark.parametrize("shares", [(1, 0, 0), (0, 1, 0), (0, 0, 1)])
+def test_each_kind_of_proposal_alone_draws_from_the_posterior(shares, monkeypatch):
+    monkeypatch.setattr(proposal, "SCAN_SHARES", shares)
     assert p_value(OnlySplitMerge(ACTS, VIEWS), num_draws=1000, thinning=5) > LEVEL
 
 
@@ -156,7 +156,7 @@ def test_the_oracle_catches_shares_of_the_global_weight_that_are_not_paid_for(pl
 
 
 def p_value_of_scans(monkeypatch, model):
-    monkeypatch.setattr(proposal, "SCANNED_SHARE", 1)
+    monkeypatch.setattr(proposal, "SCAN_SHARES", (0, 1, 0))
     return p_value(OnlySplitMerge(model, WORDS), num_draws=1000, thinning=2)
 
 

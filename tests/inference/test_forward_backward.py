@@ -9,11 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from jax import lax
 from scipy import stats
 from scipy.special import logsumexp
 from truncated_oracle import VIEWS
 
-from dialact.inference.hmm import packing
+from dialact.inference.hmm import packing, sharding
 from dialact.inference.hmm.parameters import Counts, Parameters
 from dialact.inference.hmm.sharding import ShardedData
 from dialact.models.catalogue import MODELS
@@ -66,6 +67,28 @@ def test_sampled_paths_follow_their_posterior(sequential):
     seen = Counter(tuple(sharded.sample(rng, parameters)) for _ in range(1500))
     assert set(seen) <= set(paths)
     assert stats.chisquare([seen[z] for z in paths], 1500 * probabilities).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("num_states", [3, 1000])
+def test_the_code_for_a_gpu_agrees_with_that_for_a_cpu(num_states, monkeypatch):
+    def results():
+        sharded = ShardedData(data, True, num_states)
+        (words, transitions), total = sharded.expected_counts(parameters)
+        return words, transitions, total, sharded.sample(np.random.default_rng(0), parameters)
+
+    rng = np.random.default_rng(0)
+    data = uneven(rng, [9, 4, 12, 5])
+    logs = (
+        rng.normal(size=(data.num_words, num_states)),
+        rng.normal(size=(num_states + 1, num_states)),
+    )
+    parameters = Parameters(*logs, np.zeros(0, int))
+    on_a_cpu = results()
+    monkeypatch.setattr(lax, "platform_dependent", lambda *given, cpu, default: default(*given))
+    monkeypatch.setattr(sharding, "_sharded", sharding._sharded.__wrapped__)
+    monkeypatch.setattr(sharding, "pack", lambda data, *_: packing.pack(data, 1, 16, 4))
+    for found, expected in zip(results(), on_a_cpu, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
 
 
 def test_a_turn_of_5000_words_reaches_a_state_that_no_transition_favours():

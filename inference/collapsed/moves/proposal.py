@@ -26,8 +26,8 @@ KIND_SHARES = (0.46, 0.46, 0.08)
 
 MAX_PROPOSALS = 96
 
-SCANNED_SHARE = 0.55
-"""The share of the proposals whose launch is scanned. See `split_merge` for why both are needed."""
+SCANS, SCAN_SHARES = (0, 4, 24), (0.35, 0.35, 0.3)
+"""How many restricted scans a proposal has, and how often. See `split_merge` for why all three."""
 
 _MEMBERS, _MEMBERS_PER_UTTERANCE = 13, 0.001
 """How many members a proposal may cost, on average: the sum of the two."""
@@ -43,20 +43,20 @@ class Proposals(NamedTuple):
     Attributes
     ----------
     members
-        How many a proposal may cost, on average.
+        How many a proposal with few scans may have, on average.
     """
 
     number: Index
     members: Scalar
     kind_shares: Float[Array, " 3"]
-    scanned_share: Scalar
+    scan_shares: Float[Array, " 3"]
 
     @classmethod
     def for_corpus(cls, num_utterances: int, wanted: bool) -> "Proposals":
         """Return those that suit a corpus, or none."""
         number = min(max(num_utterances // 24, 6), MAX_PROPOSALS) if wanted else 0
         members = _MEMBERS + _MEMBERS_PER_UTTERANCE * num_utterances
-        shares = map(np.float32, (members, KIND_SHARES, SCANNED_SHARE))
+        shares = (np.array(each, np.float32) for each in (members, KIND_SHARES, SCAN_SHARES))
         return cls._make((np.int32(number), *shares))
 
 
@@ -66,9 +66,9 @@ class Chances(NamedTuple):
     Attributes
     ----------
     scans
-        1 if restricted scans follow the launch, and otherwise 0.
+        How many restricted scans follow the launch.
     most
-        The most members that it may have. A proposal costs as much as it has members, so large
+        The most members that it may have. A proposal costs its members times its scans, so costly
         ones are thinned out. A move and its reverse have the same members, so their ratio stands.
     noise
         A logistic variate, for the share of the global weight that each side gets.
@@ -95,13 +95,17 @@ class Chances(NamedTuple):
             keys[-1], (8, MAX_PROPOSALS)
         )
         splits, merges, _ = proposals.kind_shares
+        none, few, _ = proposals.scan_shares
+        scans = jnp.select([scans < none, scans < none + few], SCANS[:2], SCANS[2]).astype(
+            jnp.int32
+        )
         return Chances(
             kind=jnp.int32(kind > splits) + (kind > splits + merges),
-            scans=jnp.int32(scans < proposals.scanned_share),
+            scans=scans,
             anchor=anchor,
             partner=partner,
             second_anchor=second,
-            most=proposals.members / most,
+            most=proposals.members / most * jnp.minimum(jnp.float32(SCANS[1] / scans), 1),
             noise=jnp.log(noise / (1 - noise)),
             log_uniform=jnp.log(accept),
             key=keys[:-1],

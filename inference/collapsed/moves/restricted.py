@@ -23,9 +23,6 @@ from dialact.inference.xla import at, repeat_while, routine
 from dialact.models.emission import urn_count
 from dialact.models.seating import Scalar
 
-NUM_SCANS = 4
-"""All but the last mend the launch. With few, its early mistakes would doom a large split."""
-
 
 class _Visit(NamedTuple):
     """The latest draw of the scans, and their totals so far."""
@@ -58,9 +55,10 @@ def refine(
     prior: Prior,
     proposal: Proposal,
     key: Key,
+    num_scans: Index,
     returns: Bool[Array, ""],
 ) -> tuple[Partition, Scalar]:
-    """Scan the members. If it `returns`, the last scan leads to the present sides.
+    """Scan the members, to mend the launch. If it `returns`, the last leads to the present sides.
 
     Returns the partition, and the rise in its log posterior less the log-probability of the last
     scan.
@@ -68,7 +66,7 @@ def refine(
     first, second = proposal.slots
 
     def unfinished(visit: _Visit) -> Bool[Array, ""]:
-        return (proposal.size > 0) & ((visit.scan < NUM_SCANS) | (visit.member + 1 < proposal.size))
+        return (proposal.size > 0) & ((visit.scan < num_scans) | (visit.member + 1 < proposal.size))
 
     def until_one_moves(state: tuple[Partition, _Visit]) -> tuple[Partition, _Visit]:
         partition, visit = state
@@ -81,7 +79,7 @@ def refine(
 
             @routine
             def decide(odds: Scalar) -> tuple[Index, Scalar]:
-                either, is_last = jnp.logaddexp(0, odds), scan == NUM_SCANS
+                either, is_last = jnp.logaddexp(0, odds), scan == num_scans
                 uniform = uniform_at(key, scan * proposal.size + member)
                 side = jnp.where(is_last & returns, present > 0, uniform >= jnp.exp(-either))
                 gain = jnp.where(is_last, either, side * odds) - (old == second) * odds

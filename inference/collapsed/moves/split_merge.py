@@ -10,7 +10,7 @@ q, and either weighs the present division by being forced to end in it.
 - Sequential allocation (Dahl, 2003) is quick, and merges clusters that are nearly copies. But it
   never mends its early mistakes, so it seldom finds a true division of a large cluster.
 - Restricted Gibbs scans from such an allocation do, and the last scan is then the proposal
-  (Jain and Neal, 2004).
+  (Jain and Neal, 2004). A few scans find a sharp division, and it takes many to find a faint one.
 """
 
 from collections.abc import Callable
@@ -108,7 +108,7 @@ def _weigh(
     size = ~replays * proposal.size
     partition = _seat(partition, layout, proposal, size, lambda n: at(launch.sides, n))
     scanned = proposal._replace(size=scans * size)
-    partition, log_r = refine(partition, layout, prior, scanned, key, is_present)
+    partition, log_r = refine(partition, layout, prior, scanned, key, chances.scans, is_present)
 
     @routine
     def other_factors(partition: Partition) -> tuple[tuple[Scalar, Scalar], Scalar]:
