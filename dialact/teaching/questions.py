@@ -17,7 +17,7 @@ NUM_SCORED, NUM_CANDIDATES, NUM_TARGETS = 6000, 700, 800
 """Doubt is measured on a sample, from which come the rows to choose from and to learn about."""
 
 MANY_LABELS = 300
-"""With this many distinct labels, nearly every row is in doubt, so fewer are scored."""
+"""With this many distinct labels, nearly every row is in doubt, so none is scored."""
 
 EXPLORING = 20
 """With fewer labels than this, doubt between them means little."""
@@ -59,7 +59,7 @@ def _most_informative(
     """
 
     def sample(rows: np.ndarray, size: int, power: float) -> tuple[np.ndarray, np.ndarray]:
-        rows = rng.permutation(rows)[: NUM_SCORED if len(tagger.names) < MANY_LABELS else size]
+        rows = rng.permutation(rows)[:NUM_SCORED]
         log_doubt = _log_doubt(tagger, rows)
         kept = np.argsort(-power * log_doubt - rng.gumbel(size=len(rows)))[:size]
         return rows[kept], np.exp(GAIN_POWER * log_doubt[kept])
@@ -78,7 +78,7 @@ def _most_informative(
 
 
 def _log_doubt(tagger: Tagger, rows: Int[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
-    if len(tagger.rows) < EXPLORING or len(tagger.names) < 2:
+    if len(tagger.rows) < EXPLORING or not 2 <= len(tagger.names) < MANY_LABELS:
         return np.zeros(len(rows))
     best, second = two_best(tagger.scores(rows))
     return np.asarray((second - best) / MARGIN, float)

@@ -4,7 +4,8 @@ The kernel is ``k(a, b) = Σ_t w_t φ_t(a) · φ_t(b)`` over terms ``t``, and th
 Being linear, it can be solved among the examples alone, and then applied as one weight a column.
 """
 
-from collections.abc import Iterator, Mapping
+from itertools import filterfalse
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -25,7 +26,8 @@ TUNING_STEPS = 8
 TUNING_STRENGTH = 3.0
 """The weights are tuned as if the labels were this many independent outputs."""
 
-_BLOCK_CELLS, _DENSE_SHARE = 2**23, 0.002
+_BLOCK_CELLS, _DENSE_SHARE = 2**22, 0.002
+_MANY_OUTPUTS, _COMMON_SHARE = 128, 0.03
 
 
 def take(profiles: Profiles, rows: Int[np.ndarray, " row"] | slice) -> Profiles:
@@ -63,6 +65,14 @@ def _column_shares(term: sparse.csr_array) -> Float[np.ndarray, " column"]:
     return np.asarray(np.bincount(term.indices, minlength=term.shape[1]) / max(term.shape[0], 1))
 
 
+def _side_by_side(terms: Sequence[Any]) -> tuple[sparse.csr_array, Float[np.ndarray, "row _"]]:
+    """Join the sparse terms into one matrix, and the dense ones into another."""
+    nothing = np.empty((terms[0].shape[0], 0), np.float32)
+    scattered = [sparse.csr_array(nothing), *filter(sparse.issparse, terms)]
+    dense = [nothing, *filterfalse(sparse.issparse, terms)]
+    return sparse.hstack(scattered, "csr"), np.hstack(dense)
+
+
 def precision(covariance: Float[np.ndarray, "row row"]) -> Float[np.ndarray, "row row"]:
     """Return ``(K + I)⁻¹``."""
     return np.asarray(linalg.inv(covariance + np.eye(len(covariance), dtype=np.float32)))
@@ -78,7 +88,7 @@ def tuned_weights(
     The second trace bounds the curvature, and so gives a safe step.
     """
     rows = np.random.default_rng(0).permutation(len(targets))[:MAX_TUNING_EXAMPLES]
-    examples, targets = take(examples, rows), targets[rows]
+    examples, targets = take(examples, rows), targets[np.ix_(rows, targets[rows].any(axis=0))]
     terms = np.array([kernel(examples, examples, {name: w}).ravel() for name, w in prior.items()])
     logs = np.zeros(len(prior), np.float32)
     for _ in range(TUNING_STEPS):
@@ -124,34 +134,38 @@ class Regression:
             rows = order[group::num_groups]
             members = take(examples, rows)
             inverse = precision(kernel(members, members, weights))
-            alpha[rows] = inverse @ targets[rows]
+            alpha[rows] = (sparse.csr_array(targets[rows]).T @ inverse).T
             held_out[rows] = targets[rows] - alpha[rows] / np.diag(inverse)[:, None]
         return cls(examples, weights, alpha / num_groups, held_out)
 
     @cached_property
-    def _slopes(self) -> dict[str, tuple[np.ndarray | None, Float[np.ndarray, "column output"]]]:
-        """The slope of `f` in each term: for a sparse one, only in the columns of the examples."""
-        slopes = {}
-        for name, examples in self.examples.items():
-            used = np.flatnonzero(_column_shares(examples)) if sparse.issparse(examples) else None
-            weighed = np.float32(self.weights[name]) * (
-                examples if used is None else examples[:, used]
-            )
-            slopes[name] = used, weighed.T @ self.alpha
-        return slopes
+    def _slopes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The sparse columns that matter, rare and common, and the slopes of `f` in `blocks`.
+
+        With many outputs, it is quicker to multiply the common columns as dense ones.
+        """
+        weighed = [
+            np.float32(weight) * self.examples[name] for name, weight in self.weights.items()
+        ]
+        scattered, dense = _side_by_side(weighed)
+        shares = _column_shares(scattered)
+        is_common = (shares > _COMMON_SHARE) & (self.alpha.shape[1] >= _MANY_OUTPUTS)
+        rare, common = np.flatnonzero((shares > 0) & ~is_common), np.flatnonzero(is_common)
+        dense = np.hstack([dense, scattered[:, common].toarray()])
+        return rare, common, scattered[:, rare].T @ self.alpha, dense.T @ self.alpha
 
     def blocks(self, profiles: Profiles) -> Iterator[tuple[slice, Float[np.ndarray, "row output"]]]:
         """Yield `f` for one stretch of the utterances after another, in bounded memory."""
-        slopes = [
-            (profiles[name] if used is None else profiles[name][:, used], slope)
-            for name, (used, slope) in self._slopes.items()
-        ]
-        size, step = slopes[0][0].shape[0], max(1, _BLOCK_CELLS // self.alpha.shape[1])
-        for start in range(0, size, step):
+        terms = [profiles[name] for name in self.weights]
+        rare, common, of_rare, of_dense = self._slopes
+        step = max(1, _BLOCK_CELLS // (self.alpha.shape[1] + _MANY_OUTPUTS))
+        for start in range(0, terms[0].shape[0], step):
             rows = slice(start, start + step)
-            scores = np.zeros((min(step, size - start), self.alpha.shape[1]), np.float32)
-            for term, slope in slopes:
-                scores += (term if step >= size else term[rows]) @ slope
+            scattered, dense = _side_by_side([term[rows] for term in terms])
+            if len(common):
+                dense = np.hstack([dense, scattered[:, common].toarray()])
+            scores = dense @ of_dense
+            scores += scattered[:, rare] @ of_rare
             yield rows, scores
 
     def __call__(self, profiles: Profiles) -> Float[np.ndarray, "utterance output"]:

@@ -15,6 +15,9 @@ from jaxtyping import Float, Int
 from dialact.inference.xla import scan
 from dialact.models.transitions import by_context
 
+_HEADROOM = 2.0**64
+"""Keeps the product of two of the rarest transitions within the range of a float32."""
+
 
 class Filtered(NamedTuple):
     """What the forward pass knows of each utterance.
@@ -59,7 +62,7 @@ def filter_forward(
         # Normalising after the product lets the two run side by side.
         rows = source_rows(previous, entry, len(transitions))
         predicted = rows @ transitions / rows.sum(axis=-1, keepdims=True)
-        return predicted * likelihood, predicted
+        return _HEADROOM * predicted * likelihood, predicted
 
     if len(transitions) == 1:
         predicted = jnp.broadcast_to(transitions[0], likelihoods.shape)

@@ -28,8 +28,9 @@ def whole_kernel(profiles):
     return features @ features.T
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_mean_and_its_held_out_values_are_those_of_a_gaussian_process(seed, monkeypatch):
+@pytest.mark.parametrize(("seed", "many"), [(0, 128), (1, 128), (2, 4)])
+def test_the_mean_and_its_held_out_values_are_those_of_a_gaussian_process(seed, many, monkeypatch):
+    monkeypatch.setattr(regression, "_MANY_OUTPUTS", many)
     monkeypatch.setattr(regression, "_BLOCK_CELLS", 500)
     rng = np.random.default_rng(seed)
     profiles, rows = random_profiles(rng, 400), rng.choice(400, 250, replace=False)
