@@ -1,10 +1,11 @@
 """How the cost of sampling follows the cores, the utterances, the vocabulary and the dialogues.
 
 Each figure is the clock time of a few sweeps of `hdp-hmm` on bags of words, after compilation, as a
-ratio to that on the corpus as it is. Everything but the first row runs one chain.
+ratio to that on the corpus as it is. Everything but the rows on threads runs one chain.
 """
 
 import argparse
+import time
 import timeit
 from dataclasses import replace
 from functools import partial
@@ -47,9 +48,19 @@ def seconds(kernel, sweeps, chains=1, threads=1):
     return min(timeit.repeat(work, number=1, repeat=2))
 
 
+def share_of_python(kernel):
+    """Return the share of the processor's time that goes to the interpreter's own thread."""
+    advance(kernel, Run.start(1, 0), SETTLING)
+    began = np.array([time.thread_time(), time.process_time()])
+    advance(kernel, Run.start(1, 0), 1500, executor=1)
+    own, whole = [time.thread_time(), time.process_time()] - began
+    return own / whole
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
+    parser.add_argument("sample", help="about 3,000 utterances, for `acts` on threads")
     args = parser.parse_args()
     data, model = learn_encoder(dialact.read(args.corpus), Features("bow"))[1], MODELS["hdp-hmm"]
     kernels = {
@@ -59,6 +70,10 @@ def main():
     print("| Change |", " | ".join(f"`{name}`" for name in kernels), "|\n|---|---|---|")
     one, two = (seconds(kernels["gibbs"](data), 150, 4, threads) for threads in (1, 2))
     print(f"| Speed of four chains on two threads, over one | {one / two:.2f} | |")
+    small = CollapsedGibbs(MODELS["acts"], learn_encoder(dialact.read(args.sample), Features())[1])
+    one, two = (seconds(small, 500, 4, threads) for threads in (1, 2))
+    print(f"| The same for `acts` on the sample | {one / two:.2f} | |")
+    print(f"| Python's share of that step | {share_of_python(small):.3f} | |")
     base = [seconds(make(data), 40) for make in kernels.values()]
     for name, other in variants(data).items():
         ratios = np.divide([seconds(make(other), 40) for make in kernels.values()], base)

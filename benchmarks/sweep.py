@@ -1,8 +1,9 @@
 """Time a sweep of each collapsed kernel on one core, and a whole default fit, beside tweetopic.
 
 A kernel is held at its number of clusters by pinning one utterance to each, under a tiny
-concentration. "Reseating" is the sweep proper. "Step" is what the chain driver spends on one: it
-adds the exact models' split-merge and hyperparameter moves, and the traces.
+concentration. "Reseating" is what the sweep proper adds to a step. "Step" is what the chain driver
+spends on one, with the traces and the exact models' split-merge and hyperparameter moves. On the
+command line nothing is pinned, and a sweep costs what it adds to a whole `dialact fit`.
 """
 
 import argparse
@@ -27,7 +28,7 @@ from dialact.models.catalogue import MODELS
 
 KERNELS = ("crp", "ihmm", "dpmm", "hdp-hmm")
 CONCENTRATION = 1e-6
-SHORT, LONG = 60, 560
+SHORT, LONG = 60, 260
 OPERATIONS_A_CHUNK, OPERATIONS_AN_UTTERANCE = 10 * CHUNK + 8, 16
 """For each slot of the mixture, counted from the source."""
 
@@ -44,26 +45,41 @@ def pins_for(size, clusters):
     return pins
 
 
+def each_sweep(run):
+    """Return what one more sweep costs."""
+    run(SHORT)
+    short, long = (min(seconds(partial(run, n)) for _ in range(2)) for n in (SHORT, LONG))
+    return (long - short) / (LONG - SHORT)
+
+
 def reseating(data, name, clusters):
     """Return the seconds of a sweep and of a whole step, and the clusters and slots in use."""
     model = MODELS[name].fixed(concentration=CONCENTRATION)
     held = replace(data, pins=pins_for(data.num_utterances, clusters))
     kernel = CollapsedGibbs(model, held, initial_clusters=clusters)
     rng = np.random.default_rng(0)
-    state = kernel.init(rng, 0)
-    for number in range(SHORT):
-        state, _ = kernel.step(rng, state, number)
-    times = []
-    for _ in range(40):
-        start = time.perf_counter()
-        state, _ = kernel.reseat(rng, state)
-        times.append(time.perf_counter() - start)
-    short, long = (
-        seconds(partial(run_chains, kernel, num_chains=1, num_sweeps=sweeps, executor=1))
-        for sweeps in (SHORT, LONG)
-    )
-    times = np.median(times), (long - short) / (LONG - SHORT)
+    state = kernel.run(rng, kernel.init(rng, 0), SHORT)
+    snapshot = kernel.snapshot(state)
+    parts = [replace(kernel, split_merge=False, reseats=reseats) for reseats in (True, False)]
+    times = [
+        [seconds(partial(part.run, rng, part.restore(snapshot), 16)) / 16 for part in parts]
+        for _ in range(9)
+    ]
+    step = each_sweep(lambda n: run_chains(kernel, num_chains=1, num_sweeps=n, executor=1))
+    times = np.median([whole - rest for whole, rest in times]), step
     return times, int(state.partition.num_clusters), state.partition.capacity
+
+
+def on_the_command_line(path, clusters, folder):
+    """Return the seconds of a sweep of `crp`, and the clusters that it ends with."""
+    command = [sys.executable, "-m", "dialact", "fit", path, "-o", folder / "crp", "--overwrite"]
+    command += ["--model=crp", "--chains=1", "--no-report", f"--initial-clusters={clusters}"]
+    command += [f"--concentration={CONCENTRATION}"]
+    times = [
+        seconds(partial(subprocess.check_output, [*command, f"--sweeps={sweeps}"]))
+        for sweeps in (100, 100, 2100)
+    ]
+    return (times[2] - times[1]) / 2000, dialact.load(folder / "crp").diagnosis.median
 
 
 def peak_operations():
@@ -107,6 +123,9 @@ def main():
                 cells = " | ".join(f"{1000 * ours:.1f} | {theirs / ours:.1f}" for ours in times)
                 print(f"| `{name}` | {found} | {1000 * theirs:.0f} | {cells} ", end="")
                 print(f"| {1000 * floor * slots:.1f} |", flush=True)
+            ours, found = on_the_command_line(args.corpus, clusters, Path(temporary))
+            cells = f"{found} | {1000 * theirs:.0f} | | | {1000 * ours:.1f} | {theirs / ours:.1f}"
+            print(f"| `crp`, as a command | {cells} | |", flush=True)
     return None
 
 

@@ -105,7 +105,7 @@ def _coordinate_ascent(job: Job) -> tuple[Draws, dict[str, Any]]:
         seed=job.seed,
         num_restarts=job.chains,
         max_iterations=job.sweeps,
-        starts=_start_sweeps(job, 0.1),
+        starts=_start_sweeps(job, 0.15),
         executor=job.executor,
         progress=job.progress,
     )
@@ -122,7 +122,7 @@ def _stochastic(job: Job) -> tuple[Draws, dict[str, Any]]:
         job.truncation,
         seed=job.seed,
         num_steps=job.sweeps,
-        start_sweeps=_start_sweeps(job, 0.1),
+        start_sweeps=_start_sweeps(job, 0.15),
         progress=job.progress,
     )
     return fitted.draws, {"losses": fitted.losses}

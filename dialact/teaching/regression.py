@@ -4,10 +4,10 @@ The kernel is ``k(a, b) = Σ_t w_t φ_t(a) · φ_t(b)`` over terms ``t``, and th
 Being linear, it can be solved among the examples alone, and then applied as one weight a column.
 """
 
-from itertools import filterfalse
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, Self, TypeAlias
 
 import numpy as np
