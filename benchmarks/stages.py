@@ -126,7 +126,7 @@ def run_child(job):
         sys.argv[1:] = job["command"]
         assert dialact.cli.main() == 0
     else:
-        for call in ("cold", "warm"):
+        for call in job["heats"]:
             dialact.fit(job["corpus"], output=f"{job['out']}-{call}", **job["options"])
             ends.append(time.time())
     Path(job["log"]).write_text(json.dumps({"spans": stopwatch.spans, "ends": ends}))
@@ -187,6 +187,7 @@ def rows(args, size, folder):
     # In a process of its own, since a child starts with its parent's peak memory.
     job = {"source": args.corpus, "size": size, "corpus": str(corpus)}
     subprocess.run([sys.executable, __file__, "--child", json.dumps(job)], check=True)
+    heats = ["cold"] if args.once else ["cold", "warm"]
     length = {"sweeps": args.sweeps} if args.sweeps else {}
     for number, case in enumerate(args.cases):
         out, cache = folder / f"out-{number}", folder / f"cache-{number}"
@@ -194,7 +195,7 @@ def rows(args, size, folder):
         if "{saved}" in COMMANDS.get(case, "") and not saved.exists():
             list(measure({"command": fit_command(corpus, saved, length)}, cache, folder, None))
             cache = folder / "cache-after-fit"
-        for heat in ("cold", "warm") if "cli" in args.via else ():
+        for heat in heats if "cli" in args.via else ():
             paths = {"saved": saved, "corpus": corpus, "out": f"{out}-cli-{heat}"}
             command = fit_command(corpus, paths["out"], options)
             if case in COMMANDS:
@@ -202,9 +203,9 @@ def rows(args, size, folder):
             for cells in measure({"command": command}, cache, folder, args.cores):
                 yield [case, f"{size:,}", f"command, {heat}", *cells]
         if "python" in args.via and case in FITS:
-            job = {"corpus": str(corpus), "out": str(out), "options": options}
-            calls = measure(job, None, folder, args.cores)
-            for heat, cells in zip(("cold", "warm"), calls, strict=True):
+            job = {"corpus": str(corpus), "out": str(out), "options": options, "heats": heats}
+            calls = measure(job, cache if args.once else None, folder, args.cores)
+            for heat, cells in zip(["cached"] if args.once else heats, calls, strict=True):
                 yield [case, f"{size:,}", f"Python, {heat}", *cells]
 
 
@@ -218,6 +219,7 @@ def main():
     parser.add_argument("--cases", nargs="+", default=["acts"], choices=[*cases, "all"])
     parser.add_argument("--via", nargs="+", default=["cli"], choices=["cli", "python"])
     parser.add_argument("--sweeps", type=int, help="default: each model's own")
+    parser.add_argument("--once", action="store_true", help="one command, one call with its cache")
     parser.add_argument("--cores", type=int, help="use only this many (Linux)")
     args = parser.parse_args()
     args.cases = cases if "all" in args.cases else args.cases

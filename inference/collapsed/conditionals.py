@@ -1,6 +1,6 @@
 """The end of a collapsed step: all that is drawn given the partition, and the log joint."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import jax.numpy as jnp
@@ -18,26 +18,37 @@ from dialact.inference.streams import Key, log_gamma_variates, split
 from dialact.inference.xla import at, repeat, routine, total
 from dialact.models import transitions
 from dialact.models.gamma import log_gamma_ratio
+from dialact.models.model import Model
 from dialact.models.priors.hierarchical import Franchise
-from dialact.models.seating import Scalar, Slots
+from dialact.models.seating import Scalar
 
 Hyperparameters: TypeAlias = dict[str, Hyperparameter]
 
+OF_THE_FRANCHISE = ("concentration", "transition_concentration")
+"""The hyperparameters of an HDP-HMM that `resample_franchise` draws."""
 
-def resample_mixture(
+
+def by_metropolis(model: Model) -> list[str]:
+    """Name the hyperparameters of a prior over partitions that can take Metropolis steps."""
+    names = [name for name in model.seating_values() if f"{name}_prior" in model.keywords()]
+    return [name for name in names if not (model.sequential and name in OF_THE_FRANCHISE)]
+
+
+def metropolis_steps(
     key: Key,
     old: Hyperparameters,
+    names: Sequence[str],
     seating_at: Callable[[Hyperparameters], Any],
     partition: Partition,
 ) -> Hyperparameters:
-    """Take a Metropolis step on each hyperparameter of a mixture's prior, in turn."""
+    """Step on each of the named hyperparameters of the prior over partitions, in turn."""
     new = dict(old)
 
     def log_prior(name: str, value: Scalar) -> Scalar:
         seating = seating_at(new | {name: new[name]._replace(value=value)})
         return routine(log_partition_prior)(seating, partition)
 
-    for name, own_key in zip(old, split(key, len(old)), strict=True):
+    for name, own_key in zip(names, split(key, len(names)), strict=True):
 
         def log_ratio(proposal: Scalar, name: str = name) -> Scalar:
             return log_prior(name, proposal) - log_prior(name, new[name].value)
@@ -56,7 +67,7 @@ def resample_franchise(
     assert partition.transitions is not None
     (outgoing, _, totals), keys = partition.transitions, split(key, 3)
     tables = sample_table_counts(keys[0], franchise, outgoing, partition.weights[:-1])
-    gamma, alpha = old["concentration"], old["transition_concentration"]
+    gamma, alpha = (old[name] for name in OF_THE_FRANCHISE)
     alpha = sample_transition_concentration(keys[1], alpha, franchise, totals, total(tables))
     shape, rate = gamma.prior
     shapes = jnp.hstack([tables, gamma.value, shape + partition.num_clusters])
@@ -65,7 +76,7 @@ def resample_franchise(
     whole = total(variates[:-2]) + variates[-2]
     gamma = gamma.moved(variates[-1] / (rate - logs[-2] + jnp.log(whole)), True)
     weights = jnp.where(shapes > 0, jnp.maximum(variates / whole, LEAST_WEIGHT), 0)
-    return old | {"concentration": gamma, "transition_concentration": alpha}, weights[:-1]
+    return old | dict(zip(OF_THE_FRANCHISE, (gamma, alpha), strict=True)), weights[:-1]
 
 
 def log_partition_prior(seating: Any, partition: Partition) -> Scalar:
@@ -75,7 +86,7 @@ def log_partition_prior(seating: Any, partition: Partition) -> Scalar:
     (outgoing, _, totals), size = partition.transitions, partition.capacity
 
     @routine
-    def log_rising(prior: Slots, counts: Slots) -> Slots:
+    def log_rising(prior: Array, counts: Array) -> Array:
         return jnp.where(counts > 0, log_gamma_ratio(prior + counts, prior, counts), 0)
 
     def add_row(row: Array, so_far: Scalar) -> Scalar:

@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Float, Int, UInt
 
 from dialact.inference.annealing import PEAKS, power_shares
+from dialact.inference.collapsed.conditionals import by_metropolis
 from dialact.inference.collapsed.layout import Layout, arrange
 from dialact.inference.collapsed.moves.proposal import KINDS, Proposals
 from dialact.inference.collapsed.partition import UNSEATED, Partition, count
@@ -208,7 +209,7 @@ class CollapsedGibbs:
             values = records.smoothing if is_smoothing else records.values[name][:, None]
             values = values[:, : self.data.num_views]
             trace.update(zip(trace_names(name, values.shape[1]), values.T, strict=True))
-            if is_smoothing or not model.sequential:
+            if is_smoothing or name in by_metropolis(model):
                 earlier = np.vstack([np.float32(getattr(before, name)), values])[:-1]
                 trace[f"acceptance_{name}"] = np.mean(values != earlier, axis=1)
         latent = model.draw_latent(keys[:, 0] / 2**32, size, trace["num_clusters"])

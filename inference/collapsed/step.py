@@ -11,9 +11,10 @@ from jaxtyping import Array, Bool, Float, Int, UInt
 
 from dialact.inference.collapsed.conditionals import (
     Hyperparameters,
+    by_metropolis,
     log_partition_prior,
+    metropolis_steps,
     resample_franchise,
-    resample_mixture,
 )
 from dialact.inference.collapsed.layout import Layout
 from dialact.inference.collapsed.moves.proposal import Chances, Proposals
@@ -25,6 +26,7 @@ from dialact.inference.streams import split
 from dialact.inference.word_rows import WordRows
 from dialact.inference.xla import at, put, repeat, repeat_while, routine, sequential_jit
 from dialact.models.emission import paper_count, urn_count
+from dialact.models.errors import InputError
 from dialact.models.model import Model
 
 MOST_STEPS = 64
@@ -117,10 +119,16 @@ class _Sampler(NamedTuple):
         if self.form is None:
             return self.plan.seating
         model = self.form.at(**{name: each.value for name, each in values.items()})
-        return routine(lambda size: model.seating(size, capacity))(self.layout.num_utterances)
+        try:
+            return routine(lambda size: model.seating(size, capacity))(self.layout.num_utterances)
+        except jax.errors.JAXTypeError as error:
+            raise InputError(
+                f"{type(model).__name__} has a hyperparameter with a prior, so JAX traces its "
+                "seating rule. Write that with arithmetic and jax.numpy, and with no `if`."
+            ) from error
 
-    def keys(self, chain: Chain) -> UInt[Array, "4 2"]:
-        return split(at(self.plan.keys, chain.position.step), 4)
+    def keys(self, chain: Chain) -> UInt[Array, "5 2"]:
+        return split(at(self.plan.keys, chain.position.step), 5)
 
     def prior(self, chain: Chain) -> Prior:
         pseudo_counts = routine(self.rows.pseudo_counts)(chain.smoothing.value)
@@ -153,9 +161,11 @@ class _Sampler(NamedTuple):
         if self.exact:
             power = at(self.plan.powers, position.step)
             smoothing = sample_smoothing(keys[2], smoothing, self.rows, partition.words, power)
-        if self.form is not None and partition.transitions is None:
-            values = resample_mixture(keys[3], values, seating_at, partition)
-        elif self.form is not None:
+        if self.form and (names := by_metropolis(self.form)):
+            values = metropolis_steps(
+                keys[3 + self.form.sequential], values, names, seating_at, partition
+            )
+        if self.form and self.form.sequential:
             values, weights = resample_franchise(keys[3], values, seating_at(values), partition)
             partition = partition._replace(weights=weights)
         return Chain(partition, smoothing, values, position)

@@ -74,7 +74,7 @@ def pack(
     places
         Where each utterance lies when the blocks' slots are flattened and put end to end.
     """
-    num_steps = min(num_steps, bucket(data.num_utterances, 8))
+    num_steps = min(num_steps, bucket(data.num_utterances // num_devices, 8))
     long = data.dialogue_lengths > 4 * num_steps
     blocks: list[Block] = []
     places = np.empty(data.num_utterances, np.int64)

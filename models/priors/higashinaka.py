@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int, Real
 
-from dialact.models.arrays import where
+from dialact.models.arrays import Array, where
 from dialact.models.data import Dialogues
 from dialact.models.errors import InputError
 from dialact.models.hyperparameters import POSITIVE, Value, hyperparameter
@@ -66,11 +66,11 @@ class InfiniteHmmSeating(NamedTuple):
         """Return P(t_j, t_new) P(t_new, t_k) = α / (Σ transitions(t_j, t_l) + α) × 1."""
         return self.concentration / (total + self.concentration)
 
-    def pseudo_count(self, weight: Slots, stays: Slots) -> Scalar:
+    def pseudo_count(self, weight: Slots, stays: Array) -> Scalar:
         """Return γ, as the prior of a transition in the chain that the rule resembles."""
         return self.transition_floor
 
-    def pseudo_total(self, leaves_a_state: Slots, num_clusters: Scalar) -> Scalar:
+    def pseudo_total(self, leaves_a_state: Array, num_clusters: Scalar) -> Scalar:
         """Return Kγ, the sum of that prior over the tables in use."""
         return num_clusters * self.transition_floor
 

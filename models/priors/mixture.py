@@ -48,7 +48,7 @@ class MixtureSeating(NamedTuple):
         """Return the prior odds that two utterances sit apart, where together they make k."""
         return self._opening(num_clusters) / (1 - self.discount)
 
-    def log_probability(self, sizes: Slots) -> Scalar:
+    def log_probability(self, sizes: Real[Any, " slot"]) -> Scalar:
         """Return log p(z), by seating everyone together and then taking K - 1 of them out."""
         xp = library_of(sizes)
         others = xp.arange(len(self.new_cluster))

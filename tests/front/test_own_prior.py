@@ -76,6 +76,15 @@ def test_a_changed_model_of_the_catalogue_keeps_its_name_and_features(demo_corpu
     assert sticky.encoder.features.name == "cues"
 
 
+def test_a_rule_that_jax_cannot_trace_is_refused_with_the_cure():
+    class InNumpy(Gnedin):
+        def new_cluster_weight(self, seated, clusters):
+            return np.exp(self.tail)
+
+    with pytest.raises(dialact.InputError, match=r"InNumpy .* jax\.numpy"):
+        dialact.fit(TRUTH.data, InNumpy(), chains=1, sweeps=2)
+
+
 def test_a_misspelt_base_is_refused():
     with pytest.raises(dialact.InputError, match="uniform or frequency"):
         replace(MODELS["dpmm"], base="unifrom")

@@ -169,6 +169,7 @@ def stop_early(monkeypatch):
                 raise exception
 
         monkeypatch.setattr(driver, "LOCAL_SEGMENT", (0.0, 2))
+        monkeypatch.setattr("dialact.inference.running.segments._MOST_AT_ONCE", 2)
         monkeypatch.setattr(folders.Checkpoints, "__call__", stop)
 
     return arrange

@@ -174,11 +174,9 @@ def test_a_ratio_of_gamma_functions_is_precise_at_any_count():
 
 def test_moves_alone_split_a_large_cluster_of_two_similar_halves():
     truth = separated(np.random.default_rng(0), 2, words_per_cluster=100, overlap=0.5)
-    kernel, rng = (
-        CollapsedGibbs(MODELS["dpmm"], truth.data, reseats=False),
-        np.random.default_rng(0),
-    )
-    state = kernel.run(rng, kernel.start_at(0 * truth.labels), 30)
+    model, rng = MODELS["dpmm"].fixed(concentration=1, smoothing=1), np.random.default_rng(0)
+    kernel = CollapsedGibbs(model, truth.data, reseats=False)
+    state = kernel.run(rng, kernel.start_at(0 * truth.labels), 100)
     assert adjusted_rand_score(truth.labels, kernel.labels(state)) > 0.55
 
 

@@ -4,7 +4,8 @@ A correct kernel fails each comparison with probability about 1e-4, given that t
 close to independent. Each planted error must be rejected at that same level.
 """
 
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import partial
 
 import jax.numpy as jnp
@@ -17,9 +18,9 @@ from dialact.inference.collapsed import CollapsedGibbs, conditionals, gibbs, slo
 from dialact.inference.collapsed.moves import proposal, split_merge
 from dialact.inference.driver import run_chains
 from dialact.inference.streams import draw_keys
-from dialact.models.catalogue import MODELS, BetaPrior
+from dialact.models.catalogue import MODELS, BetaPrior, GammaPrior
 from dialact.models.data import Dialogues
-from dialact.models.priors.hierarchical import Franchise
+from dialact.models.priors.hierarchical import Franchise, HierarchicalProcess
 from dialact.models.priors.mixture import MixtureSeating
 
 LEVEL = 1e-4
@@ -172,6 +173,19 @@ def test_the_oracle_catches_a_discount_that_ignores_its_prior():
         p_value(wrong, thinning=1, expected=oracles.exact_posterior(*CASES["inferred discount"]))
         < LEVEL
     )
+
+
+def test_a_prior_that_a_subclass_gives_to_stickiness_is_integrated_over():
+    @dataclass(frozen=True, kw_only=True)
+    class Inferred(HierarchicalProcess):
+        stickiness_prior: GammaPrior | None = None
+
+    model, joint = Inferred(stickiness=0.01, stickiness_prior=(2, 0.5)).fixed(**VALUES), Counter()
+    for value in stats.gamma(2, scale=2).ppf((np.arange(12) + 0.5) / 12):
+        for z in oracles.all_partitions(6):
+            joint[z] += np.exp(oracles.log_joint(model.at(stickiness=value), WORDS, z))
+    expected = {z: mass / joint.total() for z, mass in joint.items()}
+    assert p_value(CollapsedGibbs(model, WORDS), thinning=6, expected=expected) > LEVEL
 
 
 def test_the_number_of_components_follows_its_enumerated_posterior():

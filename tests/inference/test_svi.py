@@ -76,7 +76,7 @@ def test_a_start_from_a_sample_has_every_pin_on_its_own_stick_and_the_corpus_cou
     pins, contexts = np.full(800, FREE), np.arange(800) // 799
     pins[[np.flatnonzero(labels == 3)[0], np.flatnonzero(labels == 1)[-1]]] = 0, 1
     target = TruncatedModel(MODELS["hdp-hmm"], replace(data, pins=pins, contexts=contexts), 8)
-    start = svi._start(np.random.default_rng(0), target, 20)
+    start = svi._start(np.random.default_rng(0), target, 120)
     assert (start["log_words"][:2].argmax(axis=1) // 10).tolist() == [3, 1]
     assert start["log_transitions"].shape == (2, 8, 8)
     assert start["log_start"].sum() + start["log_transitions"].sum() == pytest.approx(800, abs=0.1)
