@@ -31,13 +31,13 @@ def fits(corpus, model, method="gibbs"):
 
 
 def sweeps(corpus, model, method, short, long):
-    """Return the milliseconds of a sweep, from two fits that differ in their length alone."""
+    """Return the milliseconds of a sweep, from the second runs of two fits of different length."""
     import dialact
 
     options = {"method": method, "chains": 2, "executor": 1, "progress": False}
     options |= {"truncation": 64} if method == "blocked" else {}
-    times = [seconds(dialact.fit, corpus, model, sweeps=n, **options) for n in (long, short, long)]
-    return {"ms": 1000 * (times[2] - times[1]) / (long - short) / 2}
+    times = {n: seconds(dialact.fit, corpus, model, sweeps=n, **options) for n in (short, long) * 2}
+    return {"ms": 1000 * (times[long] - times[short]) / (long - short) / 2}
 
 
 def sweeps_with_the_first_moves(*arguments):
@@ -75,13 +75,13 @@ def cases(sample, large, tiny):
         yield "default", f"`{model}`, command", as_command, sample, model
         yield "default", f"`{model}`, Python", in_python, fits, sample, model
     yield "tiny", f"`acts` on {TINY} utterances, command", as_command, tiny, "acts"
-    step = sample, "acts", "gibbs", 300, 900
+    step = sample, "acts", "gibbs", 1500, 2500
     yield "step", "A step of `acts`", in_python, sweeps, *step
     yield "step", "With the moves of 0.1.0", in_python, sweeps_with_the_first_moves, *step
     for model in ("hdp-hmm", "dpmm"):
         yield "vi", f"`vi` of `{model}`, Python", in_python, fits, large, model, "vi"
     for model in ("hdp-hmm", "dpmm"):
-        sweep = large, model, "blocked", 20, 120
+        sweep = large, model, "blocked", 20, 100
         yield "blocked", f"A `blocked` sweep of `{model}`", in_python, sweeps, *sweep
 
 
