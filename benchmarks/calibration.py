@@ -47,7 +47,7 @@ def ranks(truth: Model, fitted: Model, seed: int, thinning: int) -> dict[str, in
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=400)
-    parser.add_argument("--thinning", type=int, default=20, help="sweeps between draws")
+    parser.add_argument("--thinning", type=int, default=100, help="sweeps between draws")
     args = parser.parse_args()
 
     dpmm, hdp_hmm = MODELS["dpmm"], MODELS["hdp-hmm"]

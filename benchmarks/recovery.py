@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from dialact.evaluation.partitions import summarise
+from dialact.inference.catalogue import METHODS
 from dialact.inference.collapsed import CollapsedGibbs
 from dialact.inference.driver import run_chains
 from dialact.inference.running.executors import run_jobs
@@ -20,7 +21,6 @@ from dialact.inference.truncated.variational import fit_variational
 from dialact.models.catalogue import MODELS
 from dialact.models.simulate import separated
 
-SWEEPS = 300
 STARTS = {"gibbs": (1, 100), "blocked": (None,), "vi": (None,)}
 
 
@@ -31,13 +31,13 @@ def recover(case, seed):
     if method == "vi":
         draws = fit_variational(model, data, seed=seed, executor=1).draws
     else:
-        collapsed = method == "gibbs"
+        collapsed, sweeps = method == "gibbs", METHODS[method].sweeps(model, data.num_utterances)
         draws = run_chains(
-            CollapsedGibbs(model, data, initial_clusters=start, annealing=SWEEPS // 3)
+            CollapsedGibbs(model, data, initial_clusters=start, annealing=sweeps // 3)
             if collapsed
             else BlockedGibbs(model, data),
             num_chains=1 if collapsed else 4,
-            num_sweeps=SWEEPS,
+            num_sweeps=sweeps,
             seed=seed,
             executor=1,
         )
