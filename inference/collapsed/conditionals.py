@@ -1,5 +1,6 @@
 """The end of a collapsed step: all that is drawn given the partition, and the log joint."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -23,6 +24,8 @@ from dialact.models.priors.hierarchical import Franchise
 from dialact.models.seating import Scalar
 
 Hyperparameters: TypeAlias = dict[str, Hyperparameter]
+
+_BLOCK = 128
 
 OF_THE_FRANCHISE = ("concentration", "transition_concentration")
 """The hyperparameters of an HDP-HMM that `resample_franchise` draws."""
@@ -89,12 +92,23 @@ def log_partition_prior(seating: Any, partition: Partition) -> Scalar:
     def log_rising(prior: Array, counts: Array) -> Array:
         return jnp.where(counts > 0, log_gamma_ratio(prior + counts, prior, counts), 0)
 
-    def add_row(row: Array, so_far: Scalar) -> Scalar:
-        stays = transitions.stays(row, jnp.arange(size, dtype=jnp.int32), size)
-        prior = seating.pseudo_count(partition.weights[:-1], stays)
-        mass = seating.pseudo_total(row != transitions.START, partition.num_clusters)
-        return (
-            so_far + total(log_rising(prior, at(outgoing, row))) - log_rising(mass, at(totals, row))
-        )
+    width = size if size <= _BLOCK else math.gcd(size, _BLOCK)
+    blocks, weights = outgoing.reshape(-1, width), partition.weights[:-1].reshape(-1, width)
 
-    return repeat(0, len(totals), add_row, jnp.zeros((), jnp.float64))
+    def add_block(block: Array, so_far: Scalar) -> Scalar:
+        (row, part), counts = divmod(block, len(weights)), at(blocks, block)
+        stays = transitions.stays(row, part * width + jnp.arange(width, dtype=jnp.int32), size)
+
+        def add_cells(_: Array, so_far: Scalar) -> Scalar:
+            prior = seating.pseudo_count(at(weights, part), stays)
+            return so_far + total(log_rising(prior, counts))
+
+        # With many states, nearly all blocks are empty.
+        return repeat(0, jnp.int32(total(counts) > 0), add_cells, so_far)
+
+    def take_total(row: Array, so_far: Scalar) -> Scalar:
+        mass = seating.pseudo_total(row != transitions.START, partition.num_clusters)
+        return so_far - log_rising(mass, at(totals, row))
+
+    cells = repeat(0, len(blocks), add_block, jnp.zeros((), jnp.float64))
+    return repeat(0, len(totals), take_total, cells)
