@@ -51,6 +51,10 @@ class Draws:
         """Return a trace without its warm-up."""
         return self.trace[name][:, self.num_warmup :]
 
+    def anneals_during(self, sweeps: slice) -> bool:
+        """Tell whether any chain was annealed in any of these sweeps."""
+        return "annealing" in self.trace and bool(np.any(self.trace["annealing"][:, sweeps] != 1))
+
     @cached_property
     def lagging(self) -> tuple[int, ...]:
         """The chains whose log joint stays far below that of the median chain."""
@@ -69,13 +73,14 @@ class Draws:
 
 def size_statistics(sizes: Real[np.ndarray, "draw cluster"]) -> Trace:
     """Describe partitions in ways that ignore how their clusters are numbered."""
-    covered = np.cumsum(np.sort(sizes)[:, ::-1], axis=1, dtype=float)
+    ascending = np.sort(sizes)
+    covered = np.cumsum(ascending[:, ::-1], axis=1, dtype=float)
     totals = covered[:, -1:]
     return {
         "num_clusters": np.count_nonzero(sizes, axis=1),
         "num_clusters_95": np.sum(100 * covered < 95 * totals, axis=1) + 1,
         "num_clusters_99": np.sum(100 * covered < 99 * totals, axis=1) + 1,
-        "entropy": entr(np.sort(sizes) / totals).sum(axis=1),
+        "entropy": entr(ascending / totals).sum(axis=1),
     }
 
 

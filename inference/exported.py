@@ -31,10 +31,12 @@ def kept(jitted: Any, jit_again: Callable[[Any], Any], folder: Path) -> Callable
         leaves, tree = jax.tree.flatten(arguments)
         signature = tree, tuple((leaf.shape, leaf.dtype) for leaf in leaves), *static.items()
         with lock:
-            if signature not in loaded and all(map(_is_ours, static.values())):
-                loaded[signature] = jit_again(_load(jitted, arguments, static, folder).call)
-            elif signature not in loaded:
-                loaded[signature] = jit_again(partial(jitted, **static))
+            if signature not in loaded:
+                if all(map(_is_ours, static.values())):
+                    traced = _load(jitted, arguments, static, folder).call
+                else:
+                    traced = partial(jitted, **static)
+                loaded[signature] = jit_again(traced)
         return loaded[signature](*arguments)
 
     return call

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
-from dialact.models.arrays import Array
+from dialact.models.arrays import Array, library_of
 from dialact.models.data import Dialogues
 from dialact.models.gamma import log_rising
 from dialact.models.hyperparameters import (
@@ -71,7 +71,7 @@ def update_dishes(
 
     `histograms` is Σ_j H(x_j) at each table, where H(x) is x's word counts over its length.
     """
-    jnp = log_dishes.__array_namespace__()
+    jnp = library_of(log_dishes)
     step = learning_rate * histograms / jnp.maximum(sizes, 1)
     updated: Array = jnp.logaddexp(log_dishes, jnp.log(step))
     if renormalise:

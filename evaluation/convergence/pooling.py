@@ -43,15 +43,15 @@ class ApproximateInterval:
 
 def approximate_interval(draws: Draws) -> ApproximateInterval | None:
     """Pool the chains, or return None if they are too few or too short, or have not settled."""
-    counts = draws.trace["num_clusters"].astype(int)
     num_chains, num_draws = draws.sampled("num_clusters").shape
-    earlier = np.s_[:, draws.num_warmup // 2 : draws.num_warmup]
+    earlier = np.s_[draws.num_warmup // 2 : draws.num_warmup]
     if num_chains < LEAST_CHAINS or min(num_draws, draws.num_warmup) < LEAST_DRAWS:
         return None
-    if "annealing" in draws.trace and np.any(draws.trace["annealing"][earlier] != 1):
+    if draws.anneals_during(earlier):
         return None
     by_chain = _histograms(draws.sampled("num_clusters").astype(int))
-    ends, before = _ends(by_chain.sum(axis=0)), _ends(_histograms(counts[earlier]).sum(axis=0))
+    at_half = _histograms(draws.trace["num_clusters"][:, earlier].astype(int))
+    ends, before = _ends(by_chain.sum(axis=0)), _ends(at_half.sum(axis=0))
     chosen = np.random.default_rng(0).integers(num_chains, size=(_NUM_RESAMPLES, num_chains))
     error = _ends(by_chain[chosen].sum(axis=1)).std(axis=0) * np.sqrt(num_chains / (num_chains - 1))
     for amount, (share, clusters) in ((np.abs(ends - before), MOST_SHIFT), (error, MOST_ERROR)):

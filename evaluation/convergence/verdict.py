@@ -198,7 +198,7 @@ def judge(
         status = "runaway"
     elif METHODS[method].optimise:
         status = "variational"
-    elif "annealing" in draws.trace and np.any(draws.sampled("annealing") != 1):
+    elif draws.anneals_during(np.s_[draws.num_warmup :]):
         status = "too_short"
     else:
         status = _convergence(quantities, *counts.shape)

@@ -158,7 +158,7 @@ class CollapsedGibbs:
 
     def labels(self, state: State) -> Int[np.ndarray, " utterance"]:
         """Return each utterance's slot."""
-        return np.array(state.partition.labels)[: self.data.num_utterances]
+        return np.asarray(state.partition.labels)[: self.data.num_utterances].copy()
 
     def snapshot(self, state: State) -> Snapshot:
         """Return the state as plain arrays."""

@@ -162,9 +162,8 @@ class _Sampler(NamedTuple):
             power = at(self.plan.powers, position.step)
             smoothing = sample_smoothing(keys[2], smoothing, self.rows, partition.words, power)
         if self.form and (names := by_metropolis(self.form)):
-            values = metropolis_steps(
-                keys[3 + self.form.sequential], values, names, seating_at, partition
-            )
+            key = keys[4] if self.form.sequential else keys[3]
+            values = metropolis_steps(key, values, names, seating_at, partition)
         if self.form and self.form.sequential:
             values, weights = resample_franchise(keys[3], values, seating_at(values), partition)
             partition = partition._replace(weights=weights)

@@ -10,6 +10,8 @@ from dialact.evaluation.experiments.higashinaka import (
     t_test,
     take_sample,
 )
+from dialact.inference.collapsed import CollapsedGibbs
+from dialact.models.counts import relabel_by_size
 from dialact.models.data import Dialogues
 from dialact.models.simulate import separated
 
@@ -40,6 +42,22 @@ def test_labels_reach_a_trial_only_as_the_true_k(method):
     assert true["labels"] == shuffled["labels"]
     assert true["ami"] > 0.5 > shuffled["ami"]
     assert method != "kmeans" or true["num_clusters"] == 4
+
+
+@pytest.mark.parametrize("method", ["crp", "ihmm"])
+def test_a_trial_ends_so_many_sweeps_after_the_first_seating(method, monkeypatch):
+    data, labels, _ = separated(np.random.default_rng(0), 4, num_dialogues=40, overlap=0.6)
+    steps, seatings = CollapsedGibbs.steps, []
+
+    def watched(*arguments):
+        state, trace, partitions = steps(*arguments)
+        seatings.extend(relabel_by_size(each).tolist() for each in partitions)
+        return state, trace, partitions
+
+    monkeypatch.setattr(CollapsedGibbs, "steps", watched)
+    result = run_trial({"all": Sample(data, labels)}, Trial("all", method, 0, 70, 3))
+    assert len(seatings) == 71
+    assert result["labels"] == seatings[-1] != seatings[-2]
 
 
 def test_t_test_is_students_unpaired_two_sided_test():

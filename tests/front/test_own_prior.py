@@ -33,7 +33,7 @@ def test_the_log_probability_follows_from_the_seating_rule():
     """Gnedin (2010) opens with k (k - γ), and joins m with (m + 1)(n - k + γ), over n (n + γ)."""
     chances = [(1 - 0.3) / 1.3, 0.3 * 2 / (2 * 2.3), 1.3 * 3 / (3 * 3.3)]
     found = Gnedin(tail=0.3).seating(4, 3).log_probability(np.array([3, 0, 1]))
-    assert found == pytest.approx(np.log(chances).sum(), abs=1e-4)
+    assert found == pytest.approx(np.log(chances).sum())
 
 
 def test_it_is_fitted_with_every_diagnostic(fit):

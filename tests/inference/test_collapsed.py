@@ -66,7 +66,7 @@ def test_the_log_joint_of_the_mixture_is_that_of_the_oracle(base):
     kernel = CollapsedGibbs(model, random_dialogues(np.random.default_rng(1)))
     state, statistics = run(kernel, 3)
     expected = oracles.log_joint(model, kernel.data, kernel.labels(state).tolist())
-    assert statistics["log_joint"] == pytest.approx(expected, rel=1e-5)
+    assert statistics["log_joint"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["mfm", "pitman-yor"])
@@ -77,7 +77,7 @@ def test_the_log_joint_of_the_other_mixtures_is_that_of_the_oracle(name):
     expected = oracles.log_joint(
         state.model.at(smoothing=0.3), kernel.data, kernel.labels(state).tolist()
     )
-    assert statistics["log_joint"] == pytest.approx(expected, rel=1e-5)
+    assert statistics["log_joint"] == pytest.approx(expected)
 
 
 def test_the_log_joint_of_the_hmm_is_that_of_the_formulas_in_double_precision():
@@ -89,7 +89,7 @@ def test_the_log_joint_of_the_hmm_is_that_of_the_formulas_in_double_precision():
     prior = model.smoothing[data.views] * base_measure(model, data)
     expected = model.power * log_likelihood(evidence, prior, data.views).sum()
     expected += model.log_probability(Cells.of(np.array(partition.transitions.outgoing)), weights)
-    assert statistics["log_joint"] == pytest.approx(expected, rel=1e-5)
+    assert statistics["log_joint"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["crp", "dpmm", "hdp-hmm"])
@@ -174,9 +174,9 @@ def test_a_ratio_of_gamma_functions_is_precise_at_any_count():
 
 def test_moves_alone_split_a_large_cluster_of_two_similar_halves():
     truth = separated(np.random.default_rng(0), 2, words_per_cluster=100, overlap=0.5)
-    model, rng = MODELS["dpmm"].fixed(concentration=1, smoothing=1), np.random.default_rng(0)
+    model, rng = MODELS["dpmm"].fixed(concentration=1, smoothing=0.1), np.random.default_rng(0)
     kernel = CollapsedGibbs(model, truth.data, reseats=False)
-    state = kernel.run(rng, kernel.start_at(0 * truth.labels), 100)
+    state = kernel.run(rng, kernel.start_at(0 * truth.labels), 30)
     assert adjusted_rand_score(truth.labels, kernel.labels(state)) > 0.55
 
 

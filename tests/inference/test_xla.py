@@ -13,9 +13,11 @@ import pytest
 
 from dialact.inference import xla
 from dialact.inference.collapsed import CollapsedGibbs, gibbs
+from dialact.inference.collapsed.sweep import Prior, sweep
 from dialact.inference.crook import sampler
 from dialact.models.catalogue import MODELS
 from dialact.models.dishes import CrookModel
+from dialact.models.emission import urn_count
 from dialact.models.errors import InputError
 from dialact.models.simulate import separated
 
@@ -66,6 +68,20 @@ def test_a_loop_is_one_routine_that_copies_no_large_array(monkeypatch, module, n
     assert is_one_routine(text)
     # Each split or merge starts from blank counts of its own, in four columns.
     assert largest_copy_in_a_loop(text) <= (4 * 2048 if module is gibbs else 200)
+
+
+@pytest.mark.parametrize("name", ["hdp-hmm", "acts"])
+def test_the_sweep_alone_copies_no_array_of_counts(name):
+    model = MODELS[name]
+    kernel = CollapsedGibbs(model, DATA)
+    partition, (layout, rows) = kernel.init(np.random.default_rng(0), 2).partition, kernel._layout
+    seating = model.seating(DATA.num_utterances, partition.capacity)
+    prior = Prior(seating, rows.pseudo_counts(np.ones(8, np.float32)), np.float32(model.power))
+    loop = xla.sequential_jit(sweep, static_argnames=["counting"], updates=True)
+    arguments = partition, layout, prior, np.zeros(2, np.uint32), np.int32(0)
+    text = loop.lower(*arguments, counting=urn_count).compile().as_text()
+    assert is_one_routine(text)
+    assert largest_copy_in_a_loop(text) <= 200
 
 
 def test_the_checks_catch_a_loop_that_reads_what_it_overwrites():
